@@ -1,0 +1,42 @@
+"""A benchmark for classifying brain networks, with wavelet group statistics."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from graphbench_mgnn.data.dataset import GraphDataset
+    from graphbench_mgnn.datasets.load import load_dataset
+    from graphbench_mgnn.errors import InputError
+    from graphbench_mgnn.evaluation.evaluate import evaluate
+    from graphbench_mgnn.evaluation.result import load_run
+    from graphbench_mgnn.pipeline.estimator import make_method
+    from graphbench_mgnn.registry import register_dataset, register_method
+
+__all__ = [
+    "GraphDataset",
+    "InputError",
+    "evaluate",
+    "load_dataset",
+    "load_run",
+    "make_method",
+    "register_dataset",
+    "register_method",
+]
+
+# Imported on first use: PyTorch takes seconds to load, and `--help` needs none of it.
+_MODULES = {
+    "GraphDataset": "data.dataset",
+    "InputError": "errors",
+    "evaluate": "evaluation.evaluate",
+    "load_dataset": "datasets.load",
+    "load_run": "evaluation.result",
+    "make_method": "pipeline.estimator",
+    "register_dataset": "registry",
+    "register_method": "registry",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Cohorts in memory: graphs, participants and regions."""

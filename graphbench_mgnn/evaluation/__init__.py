@@ -1,0 +1,1 @@
+"""Splits, tuning, metrics, comparison and the run folder."""

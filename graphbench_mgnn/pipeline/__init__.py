@@ -1,0 +1,1 @@
+"""The stages of a method: representation, fold transform, balance and learner."""

@@ -1,0 +1,50 @@
+"""A few fixed filters whose combinations give MGNN's filter at any scale.
+
+Filtering each graph with them once turns the transform, at every training step, into one small
+matrix product.
+"""
+
+from functools import cache
+
+import torch
+from torch import Tensor
+
+from graphbench_mgnn.spectral.kernels import resolution_filter
+from graphbench_mgnn.spectral.laplacian import normalized_laplacian
+from graphbench_mgnn.spectral.resolutions import apply_filters
+
+SMALLEST_SCALE, LARGEST_SCALE = 1e-3, 8.0
+BASIS_SIZE = 12  # within 2e-6 of the exact filter over that range
+
+
+@cache
+def _decomposition() -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """Grids of scales and eigenvalues, and the truncated SVD of the filter on them."""
+    scales = torch.linspace(SMALLEST_SCALE, LARGEST_SCALE, 128, dtype=torch.float64, device="cpu")
+    eigenvalues = 1 - torch.linspace(0, torch.pi, 96, dtype=torch.float64, device="cpu").cos()
+    left, values, right = torch.linalg.svd(resolution_filter(eigenvalues, scales))
+    # The singular values stay in the basis, so its variance is that of the views it spans.
+    mixtures = left[:, :BASIS_SIZE].T
+    projection = right[:BASIS_SIZE].T / values[:BASIS_SIZE]
+    root = len(scales) ** 0.5
+    return scales, eigenvalues, mixtures / root, projection * root
+
+
+def basis_views(adjacency: Tensor, negative: str = "signed") -> Tensor:
+    """Upper triangles, with the diagonal, of the filtered Laplacians: (..., BASIS_SIZE, entries)."""
+    scales, _, mixtures, _ = _decomposition()
+    eigenvalues, eigenvectors = torch.linalg.eigh(
+        normalized_laplacian(adjacency.double(), negative)
+    )
+    responses = mixtures @ resolution_filter(eigenvalues, scales)
+    views = apply_filters(eigenvectors.to(adjacency.dtype), responses.to(adjacency.dtype))
+    nodes = adjacency.shape[-1]
+    rows, columns = torch.triu_indices(nodes, nodes)
+    return views.flatten(-2).index_select(-1, rows * nodes + columns)
+
+
+def basis_coefficients(scales: Tensor) -> Tensor:
+    """(S, BASIS_SIZE) weights that combine `basis_views` into the views at these scales."""
+    _, eigenvalues, _, projection = _decomposition()
+    responses = resolution_filter(eigenvalues.to(scales.device), scales.double())
+    return (responses @ projection.to(scales.device)).to(scales.dtype)
