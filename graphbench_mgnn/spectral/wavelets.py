@@ -1,0 +1,137 @@
+"""The spectral graph wavelet transform, its inverse, and the wavelet multiscale descriptor."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from graphbench_mgnn.arrays import Array
+from graphbench_mgnn.errors import InputError
+from graphbench_mgnn.spectral.chebyshev import (
+    LARGEST_ORDER,
+    TERMS_KEPT,
+    Response,
+    chebyshev_coefficients,
+    chebyshev_filter,
+    chebyshev_order,
+    chebyshev_response,
+)
+from graphbench_mgnn.spectral.filterbank import FilterBank, hammond_bank
+from graphbench_mgnn.spectral.sparse_laplacian import SparseLaplacian, graph_laplacian
+
+LARGEST_EXACT_GRAPH = 1000
+DEFAULT_TOLERANCE = 1e-2
+INVERSE_TOLERANCE = 1e-6
+SMALLEST_BLOCK = 16  # subjects filtered together: one cache line of float32
+BLOCK_VALUES = 2**18
+
+
+class WaveletTransform:
+    """Filters signals on one graph by every band of `response`, such as a `FilterBank`.
+
+    Graphs of up to 1,000 vertices are transformed exactly. Larger ones use Chebyshev polynomials
+    whose gain is within `tolerance` of each band's peak. Giving `order` forces that polynomial.
+    """
+
+    def __init__(
+        self,
+        laplacian: SparseLaplacian,
+        response: Response,
+        tolerance: float = DEFAULT_TOLERANCE,
+        order: int | None = None,
+    ) -> None:
+        if order is not None and not 1 <= order <= LARGEST_ORDER:
+            raise InputError(f"The polynomial's order must be 1 to {LARGEST_ORDER}, not {order}.")
+        if not 0 < tolerance < 1:
+            raise InputError(f"The tolerance must lie between 0 and 1, not {tolerance}.")
+        self.laplacian, self.response, self.order = laplacian, response, order
+        self.bands = len(response(torch.zeros(1, dtype=torch.float64)))
+        if order is None and laplacian.size <= LARGEST_EXACT_GRAPH:
+            dense = torch.from_numpy(laplacian.apply(np.eye(laplacian.size)))
+            self._eigenvalues, self._eigenvectors = torch.linalg.eigh(dense)
+        else:
+            self._bound = laplacian.eigenvalue_bound()
+            self.order = order or chebyshev_order(response, self._bound, tolerance)
+            self._coefficients = chebyshev_coefficients(response, self.order, self._bound)
+            self.response = chebyshev_response(self._coefficients, self._bound)
+
+    def forward(self, signals: Array, advance: Callable[[int], object] | None = None) -> Array:
+        """(subjects, V) gives (subjects, V, bands). Float32 stays float32, and is twice as fast.
+
+        `advance` is called with the number of subjects just finished.
+        """
+        signals, size = np.asarray(signals), self.laplacian.size
+        if signals.ndim != 2 or signals.shape[1] != size or not len(signals):
+            raise InputError(f"Signals must have shape (subjects, {size}), not {signals.shape}.")
+        if not np.isfinite(signals).all():
+            raise InputError("The signals hold NaN or infinity. Leave those vertices out.")
+        single = signals.dtype.kind == "f" and signals.dtype.itemsize <= 4
+        result = np.empty((self.bands, size, len(signals)), np.float32 if single else np.float64)
+        output = torch.from_numpy(result)
+        order = torch.from_numpy(self.laplacian.order.astype(np.int64))
+        positions = torch.from_numpy(np.argsort(self.laplacian.order))
+        width = min(len(signals), max(SMALLEST_BLOCK, BLOCK_VALUES // size))
+        ring = output.new_zeros(TERMS_KEPT, size, width)
+        total = output.new_empty(self.bands, size, width)
+        run = self._filter(output.dtype)
+        for start in range(0, len(signals), width):
+            block = torch.from_numpy(signals[start : start + width].astype(result.dtype))
+            ring[0, :, : len(block)] = block.T.contiguous().index_select(0, order)
+            ring[0, :, len(block) :] = 0
+            run(ring, total)
+            for band, target in zip(total, output[:, :, start : start + width], strict=True):
+                torch.index_select(band[:, : len(block)], 0, positions, out=target)
+            if advance:
+                advance(len(block))
+        return result.transpose(2, 1, 0)
+
+    def inverse(self, coefficients: Array) -> Array:
+        """The least-squares signals, (subjects, V), of (subjects, V, bands) coefficients."""
+        if coefficients.ndim != 3 or coefficients.shape[2] != self.bands:
+            raise InputError(
+                f"Coefficients must be (subjects, V, {self.bands}), not {coefficients.shape}."
+            )
+        duals = WaveletTransform(self.laplacian, self._dual, INVERSE_TOLERANCE, self._dual_order())
+        bands = range(self.bands)
+        return np.asarray(sum(duals.forward(coefficients[..., b])[..., b] for b in bands))
+
+    def _dual(self, eigenvalues: Tensor) -> Tensor:
+        gains = self.response(eigenvalues)
+        energy = gains.square().sum(0)
+        if energy.min() < 1e-10 * energy.max():
+            raise InputError("These bands miss part of the spectrum, so they have no inverse.")
+        return gains / energy
+
+    def _dual_order(self) -> int | None:
+        return self.order and chebyshev_order(self._dual, self._bound, INVERSE_TOLERANCE)
+
+    def _filter(self, dtype: torch.dtype) -> Callable[[Tensor, Tensor], object]:
+        """A function that filters ring[0] into `total`."""
+        if self.order is None:
+            basis = self._eigenvectors
+            gains = self.response(self._eigenvalues.clamp(min=0))[..., None]
+            return lambda ring, total: total.copy_(basis @ (gains * (basis.T @ ring[0].double())))
+        step = self.laplacian.chebyshev_step(self._bound, dtype)
+        return lambda ring, total: chebyshev_filter(step, self._coefficients.to(dtype), ring, total)
+
+
+def wavelet_descriptors(
+    adjacency: Array | sparse.sparray,
+    signals: Array,
+    bands: int | FilterBank = 4,
+    kernel: str = "spline",
+    tolerance: float = DEFAULT_TOLERANCE,
+    order: int | None = None,
+) -> Array:
+    """The wavelet multiscale descriptor (Kim et al., ISBI 2015, equation 6) of each vertex.
+
+    `adjacency` is (V, V) and `signals` (subjects, V). Returns (subjects, V, bands): the scaling
+    function, then the wavelets from coarse to fine. A number of `bands` is spread over the graph's
+    spectrum as Hammond does, with the `spline` or `mgnn` kernel. See `WaveletTransform`.
+    """
+    laplacian = graph_laplacian(adjacency)
+    if not isinstance(bands, FilterBank):
+        bands = hammond_bank(laplacian.largest_eigenvalue() or 1.0, bands, kernel)
+    return WaveletTransform(laplacian, bands, tolerance, order).forward(signals)
