@@ -1,0 +1,116 @@
+"""Test every vertex or edge, and correct for their number."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy.stats import false_discovery_control
+
+from graphbench_mgnn.arrays import Array
+from graphbench_mgnn.errors import InputError, require_choice
+from graphbench_mgnn.groupstats.design import Design
+from graphbench_mgnn.groupstats.linear_model import (
+    effects,
+    pillai_p,
+    pillai_trace,
+    reported_statistic,
+    whiten,
+)
+from graphbench_mgnn.groupstats.permutation import Shuffles, corrected_p, draw_orders
+
+CORRECTIONS = ("permutation", "fdr", "bonferroni")
+MOST_PERMUTATIONS = 100_000
+COLUMNS_AT_ONCE = 2048  # places times bands
+
+# Starts a named task of so many steps, and returns the function that advances it.
+Progress = Callable[[str, int], Callable[[int], object]]
+
+
+def no_progress(task: str, steps: int) -> Callable[[int], object]:
+    return lambda done: None
+
+
+@dataclass(frozen=True)
+class Inference:
+    """How findings are judged."""
+
+    correction: str = "permutation"
+    permutations: int = 5000
+    alpha: float = 0.05
+    seed: int = 0
+    progress: Progress = field(default=no_progress, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        require_choice("correction", self.correction, CORRECTIONS)
+        if not 0 < self.alpha < 1:
+            raise InputError(f"alpha must lie between 0 and 1, not {self.alpha}.")
+        if self.seed < 0:
+            raise InputError(f"The seed must not be negative, but is {self.seed}.")
+        if self.permutations > MOST_PERMUTATIONS:
+            raise InputError(f"Use at most {MOST_PERMUTATIONS:,} permutations.")
+        if self.correction == "permutation":
+            self.require_permutations(self.alpha)
+
+    def require_permutations(self, level: float) -> None:
+        if (self.permutations + 1) * level < 1:
+            raise InputError(
+                f"With {self.permutations} permutations nothing can be significant at "
+                f"{self.alpha:g}. Use at least {int(np.ceil(1 / level)) - 1}, and better thousands."
+            )
+
+    def shuffles(self, design: Design) -> Shuffles:
+        return Shuffles(design, draw_orders(len(design.rows), self.permutations, self.seed))
+
+    def describe(self) -> str:
+        how = {
+            "permutation": f"family-wise, by {self.permutations:,} permutations",
+            "fdr": "for the false discovery rate, assuming normal data",
+            "bonferroni": "by Bonferroni, assuming normal data",
+        }
+        return f"Corrected {how[self.correction]}; significant at {self.alpha:g}."
+
+
+def require_subjects(design: Design, bands: int) -> None:
+    if design.error_df <= bands:
+        needed = len(design.rows) - design.error_df + bands + 1
+        raise InputError(
+            f"{len(design.rows)} subjects are too few for {bands} bands: this model needs at least "
+            f"{needed}. Use fewer bands or covariates, or the method raw."
+        )
+
+
+def judge(
+    features: Array, values: Array, design: Design, inference: Inference, multivariate: bool = False
+) -> pd.DataFrame:
+    """A row for each place of (subjects, places, bands) features, taken as one family of tests.
+
+    Effect sizes are those of the (subjects, places) `values`. `attrs["statistic"]` names the test.
+    """
+    places = features.shape[1]
+    shuffles = inference.shuffles(design) if inference.correction == "permutation" else None
+    advance = inference.progress("Permutations" if shuffles else "Tests", places)
+    trace, rank = np.empty(places), np.empty(places, int)
+    size = COLUMNS_AT_ONCE // features.shape[2]
+    for start in range(0, places, size):
+        chunk = slice(start, start + size)
+        basis, ranks = whiten(features[:, chunk], design)
+        trace[chunk], rank[chunk] = pillai_trace(basis, design), ranks.numpy()
+        if shuffles:
+            shuffles.update(basis, ranks)
+        advance(len(ranks))
+    p = pillai_p(trace, rank, design)
+    if shuffles:
+        corrected = corrected_p(-p, -shuffles.smallest_p())
+    elif inference.correction == "fdr":
+        corrected = np.atleast_1d(false_discovery_control(p))
+    else:
+        corrected = np.minimum(p * places, 1)
+    name, statistic = reported_statistic(trace, multivariate, design)
+    table = effects(values, design)
+    if name == "t":
+        statistic = statistic * np.sign(table["effect_size"].to_numpy())
+    tests = {"statistic": statistic, "rank": rank, "p": p, "p_corrected": corrected}
+    table = pd.DataFrame({**tests, "significant": corrected <= inference.alpha}).join(table)
+    table.attrs["statistic"] = name
+    return table

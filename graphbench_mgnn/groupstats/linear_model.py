@@ -1,0 +1,95 @@
+"""The multivariate linear model at every vertex or edge: Pillai's trace and its p-value.
+
+For two groups or one continuous variable the trace is a monotone function of Hotelling's T², and
+with a single band, of t².
+"""
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.special import fdtrc
+from torch import Tensor
+
+from graphbench_mgnn.arrays import Array
+from graphbench_mgnn.groupstats.design import Design
+
+# Directions weaker than this share of a descriptor's strongest are taken for rounding error.
+RANK_TOLERANCE = 1e-4
+ROUNDING = 1e-6  # of float32 data, relative to its size before the covariates are removed
+CACHED_PLACES = 256
+
+
+def whiten(features: Array, design: Design) -> tuple[Tensor, Tensor]:
+    """Orthonormal bases of what the nuisance leaves of (subjects, places, bands) features.
+
+    Returns (places, bands, subjects), with rows of zeros past each place's rank, and the ranks.
+    """
+    values = torch.from_numpy(np.array(features.transpose(1, 2, 0), np.float64, order="C"))
+    nuisance = torch.from_numpy(design.nuisance)
+    rounding = ROUNDING * torch.linalg.vector_norm(values, dim=(1, 2))[:, None]
+    values.flatten(0, 1).addmm_(values.flatten(0, 1) @ nuisance, nuisance.T, alpha=-1)
+    if values.shape[1] == 1:
+        sizes = torch.linalg.vector_norm(values, dim=2)
+        kept = sizes > rounding
+        return values.mul_(torch.where(kept, 1 / sizes, 0)[..., None]), kept.sum(1)
+    variances, axes = torch.linalg.eigh(values @ values.mT)
+    sizes = variances.clamp(min=0).sqrt()
+    kept = sizes > torch.maximum(RANK_TOLERANCE * sizes[:, -1:], rounding)
+    return (axes * torch.where(kept, 1 / sizes, 0)[:, None]).mT @ values, kept.sum(1)
+
+
+def pillai_trace(basis: Tensor, design: Design) -> Array:
+    """The trace at each place of `whiten`'s bases."""
+    return (basis @ torch.from_numpy(design.interest)).square().sum((1, 2)).numpy()
+
+
+def pillai_p(trace: Array, rank: Array | int, design: Design) -> Array:
+    """The p-value of the trace's F approximation, which is exact for one regressor or one band."""
+    tested = design.interest.shape[1]
+    bands = np.maximum(rank, 1)
+    most = np.minimum(bands, tested)
+    numerator, denominator = bands * tested, most * (design.error_df - bands + most)
+    ratio = _odds(trace / most) * denominator / numerator
+    return np.asarray(fdtrc(numerator, denominator, ratio))
+
+
+def reported_statistic(trace: Array, multivariate: bool, design: Design) -> tuple[str, Array]:
+    """The name and value of the statistic by which the field knows this test; t has no sign yet."""
+    tested, squared = design.interest.shape[1], _odds(trace) * design.error_df
+    if multivariate:
+        return ("Hotelling's T²", squared) if tested == 1 else ("Pillai's trace", trace)
+    return ("t", np.sqrt(squared)) if tested == 1 else ("F", squared / tested)
+
+
+def effect_name(design: Design) -> str:
+    return {0: "partial correlation", 2: "Cohen's d"}.get(len(design.levels), "partial η²")
+
+
+def effects(values: Array, design: Design) -> pd.DataFrame:
+    """The `effect_size` and `direction` of (subjects, places) values, adjusted for covariates."""
+    regressors = design.residuals(design.regressors)
+    solver = np.linalg.pinv(regressors)
+    slopes = np.empty((len(solver), values.shape[1]))
+    total = np.empty(values.shape[1])
+    for start in range(0, values.shape[1], CACHED_PLACES):
+        chunk = slice(start, start + CACHED_PLACES)
+        residuals = design.residuals(values[:, chunk].astype(float))
+        slopes[:, chunk], total[chunk] = solver @ residuals, (residuals**2).sum(0)
+    total = np.maximum(total, np.finfo(float).tiny)
+    share = (slopes * (regressors.T @ regressors @ slopes)).sum(0) / total
+    rises = slopes[0] > 0
+    if not design.levels:
+        size = np.sign(slopes[0]) * np.sqrt(share)
+        direction = np.where(rises, f"rises with {design.name}", f"falls with {design.name}")
+    elif len(design.levels) == 2:
+        first, second = design.levels
+        size = np.sign(slopes[0]) * np.sqrt(_odds(share) * design.error_df / (regressors**2).sum())
+        direction = np.where(rises, f"{second} > {first}", f"{first} > {second}")
+    else:
+        highest = np.vstack([np.zeros(len(total)), slopes]).argmax(0)
+        size, direction = share, np.array([f"highest in {g}" for g in design.levels])[highest]
+    return pd.DataFrame({"effect_size": size, "direction": direction})
+
+
+def _odds(share: Array) -> Array:
+    return np.asarray(share / np.maximum(1 - share, 1e-15))

@@ -1,0 +1,136 @@
+import bct
+import numpy as np
+import pytest
+
+from graphbench_mgnn.datasets.load import load_dataset
+from graphbench_mgnn.errors import InputError
+from graphbench_mgnn.groupstats import compare_edges
+
+
+def noise(subjects=60, nodes=30, seed=0):
+    """Dense matrices in which subjects and regions have strengths of their own."""
+    random = np.random.default_rng(seed)
+    half = random.standard_normal((subjects, nodes, nodes))
+    half += 0.3 * random.standard_normal((subjects, nodes, 1))
+    half += 0.2 * random.standard_normal((subjects, 1, 1))
+    return (half + half.transpose(0, 2, 1)) / 2**0.5, np.arange(subjects) % 2 == 1
+
+
+def among(nodes, chosen):
+    inside = np.isin(np.arange(nodes), chosen)
+    return inside[:, None] & inside
+
+
+def found_pairs(result):
+    return {(row.i, row.j) for row in result.table[result.table["significant"]].itertuples()}
+
+
+def test_nbs_components_equal_bctpy():
+    matrices, groups = noise(30, 14)
+    matrices[groups] += 1.5 * among(14, range(4)) - 1.5 * among(14, range(10, 13))
+    p, components, _ = bct.nbs_bct(matrices[groups].T, matrices[~groups].T, 2.5, k=60, seed=0)
+    table = compare_edges(matrices, groups, method="nbs", threshold=2.5, permutations=999).table
+    expected = components[table["i"], table["j"]].astype(int)
+    assert len(p) > 1
+    assert list(table["component"] > 0) == list(expected > 0)
+    assert len(set(zip(table["component"], expected, strict=True))) == len(p) + 1
+    np.testing.assert_allclose(table["p_corrected"], np.append(1, p)[expected], atol=0.15)
+
+
+def test_nbs_with_three_groups_keeps_the_thresholds_p_value():
+    matrices, _ = noise()
+    table = compare_edges(matrices, np.arange(60) % 3, method="nbs", threshold=2.0).table
+    assert list(table["component"] > 0) == list(table["p"] < 0.050266)  # t = 2 with 57 df
+
+
+def test_a_strong_effect_on_dense_data_stays_where_it_was_planted():
+    matrices, groups = noise(200)
+    matrices[groups] += 3 * among(30, range(8))
+    result = compare_edges(matrices, groups, permutations=499)
+    assert found_pairs(result) == {(i, j) for j in range(8) for i in range(j)}
+    assert list(result.regions.query("significant")["node"]) == list(range(8))
+
+
+def test_a_regions_effect_is_reported_as_a_region():
+    matrices, groups = noise(200)
+    matrices[groups, 5] += 1.5
+    matrices[groups, :, 5] += 1.5
+    result = compare_edges(matrices, groups, permutations=499, names=[f"r{n}" for n in range(30)])
+    assert not found_pairs(result)
+    assert result.regions.query("significant")[["region", "direction"]].to_numpy().tolist() == [
+        ["r5", "True > False"]
+    ]
+
+
+@pytest.mark.parametrize("reach", [30, 3])
+def test_a_global_effect_is_reported_once(reach):
+    matrices, groups = noise(nodes=30)
+    matrices[groups] += 1
+    matrices *= abs(np.subtract.outer(range(30), range(30))) <= reach
+    result = compare_edges(matrices, groups, permutations=499)
+    assert result.overall["significant"][0]
+    assert not found_pairs(result)
+    assert (result.regions is None) == (reach == 3)
+
+
+def test_wavelets_find_a_diffuse_effect_on_sparse_data_that_raw_misses():
+    matrices, groups = noise(80, 80)
+    matrices[groups] += 0.7 * among(80, range(30, 42))
+    matrices *= abs(np.subtract.outer(range(80), range(80))) <= 5
+    wmd, raw = (found_pairs(compare_edges(matrices, groups, method=m)) for m in ("wmd", "raw"))
+    assert len(wmd) > len(raw)
+    assert all(i < 42 and j >= 30 for i, j in wmd)
+
+
+def test_the_presence_rule_ignores_groups_and_drops_unmeasured_edges():
+    matrices, groups = noise(20, 5)
+    matrices[:11, [0, 1], [1, 0]] = 0
+    matrices[groups, 0, 2] = matrices[groups, 2, 0] = 0  # in exactly half: kept
+    matrices[3, [0, 3], [3, 0]] = np.nan
+    missing = np.zeros(matrices.shape, bool)
+    missing[4, [0, 4], [4, 0]] = True
+    result = compare_edges(matrices, groups, method="raw", missing=missing)
+    assert list(result.table.query("i == 0")["j"]) == [2]
+    assert "Tested 7 of 10 edges" in result.notes[1]
+
+
+def test_repeated_scans_change_nothing():
+    matrices, groups = noise(20, 8)
+    once = compare_edges(matrices, groups)
+    thrice = compare_edges(matrices.repeat(3, 0), groups.repeat(3), people=np.arange(60) // 3)
+    assert thrice.table.equals(once.table)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (np.triu, {}, "not symmetric"),
+        (np.zeros_like, {}, "Tested 0 of"),
+        (lambda m: m[1:], {}, "59 scans but 60"),
+        (np.array, {"permutation": 99}, "Did you mean 'permutations'"),
+        (np.array, {"method": "spharm"}, "Unknown edge method"),
+        (np.array, {"permutations": 20}, "at least 39"),
+    ],
+)
+def test_bad_input_is_refused(change, options, message):
+    matrices, groups = noise()
+    with pytest.raises(InputError, match=message):
+        compare_edges(change(matrices), groups, **options)
+
+
+def test_an_effect_on_190_real_edges_does_not_spread(real_data):
+    matrices = load_dataset("adhd200", real_data).matrices.copy()
+    groups = np.random.default_rng(0).permutation(len(matrices)) % 2 == 1
+    matrices[groups] += matrices.std(0) * among(116, range(40, 60))
+    found = found_pairs(compare_edges(matrices, groups, permutations=199))
+    planted = {(i, j) for j in range(40, 60) for i in range(40, j)}
+    assert len(found & planted) > 170
+    assert len(found - planted) <= 2
+
+
+def test_unbalanced_shuffles_of_real_fibre_counts_hold_the_error_rate(real_data):
+    matrices = load_dataset(real_data / "ucla_dti").matrices[:, :120, :120]
+    random = np.random.default_rng(0)
+    shuffles = (random.permutation(94) < 12 for _ in range(60))
+    results = (compare_edges(matrices, g, method="raw", permutations=99) for g in shuffles)
+    assert sum(bool(found_pairs(result)) for result in results) <= 7  # 5% gives 3 ± 1.7
