@@ -1,6 +1,7 @@
 """The error for bad input, and helpers that word it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 MOST_PROBLEMS_SHOWN = 30
@@ -8,6 +9,22 @@ MOST_PROBLEMS_SHOWN = 30
 
 class InputError(ValueError):
     """The user's files or options can't be used. The message names the cause and the way out."""
+
+
+class NotApplicable(InputError):
+    """A method can't run on this dataset, or on this installation. The message says why."""
+
+
+class NoTarget(InputError):
+    """The column to predict was neither named nor obvious."""
+
+
+class MissingData(InputError):
+    """A cohort isn't there. `simulation` names a dataset that the user could try instead."""
+
+    def __init__(self, message: str, simulation: str = "") -> None:
+        super().__init__(message)
+        self.simulation = simulation
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:
@@ -42,3 +59,14 @@ def refuse(problems: Sequence[str]) -> None:
         if len(distinct) > MOST_PROBLEMS_SHOWN:
             lines.append(f"- and {len(distinct) - MOST_PROBLEMS_SHOWN} more")
         raise InputError("\n".join([f"{len(distinct)} problems:", *lines]))
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Name the file in whatever goes wrong: parsers raise errors of many types on a damaged one."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from error
+    except Exception as error:
+        raise InputError(f"{name}: can't be read ({error}). Restore or remove it.") from error

@@ -1,0 +1,96 @@
+"""A cohort in aggregate: counts and means that name nobody."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphbench_mgnn.data.dataset import GraphDataset
+from graphbench_mgnn.data.graphs import to_edges
+from graphbench_mgnn.data.participants import typed_column
+
+MOST_CATEGORIES = 60  # a column with more may well identify people
+
+
+def describe(dataset: GraphDataset) -> dict[str, Any]:
+    """Plain values, ready for JSON. Each `by_class` row is a label and a cell per class."""
+    graphs = dataset.graphs
+    return {
+        "name": dataset.name,
+        "target": dataset.target,
+        "simulated": dataset.simulated,
+        "fingerprint": dataset.fingerprint,
+        "scans": len(dataset),
+        "people": len(np.unique(dataset.people)),
+        "regions": graphs.matrices.shape[-1] if graphs.share_nodes else None,
+        "classes": dict(
+            zip(
+                dataset.classes,
+                np.bincount(dataset.labels, minlength=dataset.num_classes).tolist(),
+                strict=True,
+            )
+        ),
+        "confounds": dataset.confounds,
+        "by_class": by_class(dataset),
+        "notes": dataset.notes,
+        "excluded": {reason: len(names) for reason, names in dataset.excluded.items()},
+    }
+
+
+def by_class(dataset: GraphDataset) -> list[list[str]]:
+    rows = []
+    members = [dataset.labels == label for label in range(dataset.num_classes)]
+    site = [] if dataset.sites is None else ["site"]
+    for name in dict.fromkeys([*site, *dataset.confounds]):
+        values = typed_column(dataset.participants, name)
+        if pd.api.types.is_numeric_dtype(values):
+            rows.append([f"{name}, mean (SD)", *(_mean_and_sd(values[one]) for one in members)])
+        elif values.nunique() <= min(MOST_CATEGORIES, len(values) / 2):
+            for category in sorted(values.dropna().unique()):
+                counts = [str((values[one] == category).sum()) for one in members]
+                rows.append([f"{name} {category}", *counts])
+        if values.isna().any():
+            rows.append([f"{name} unknown", *(str(values[one].isna().sum()) for one in members)])
+    return rows
+
+
+def _mean_and_sd(values: pd.Series) -> str:
+    return f"{values.mean():.3g} ({values.std():.2g})" if values.count() > 1 else "–"
+
+
+def weights(dataset: GraphDataset) -> dict[str, Any]:
+    """The kind, density and range of a connectome cohort's weights."""
+    edges = to_edges(dataset.graphs.matrices)
+    low, high = float(edges.min()), float(edges.max())
+    if low >= 0 and (edges == edges.round()).all():
+        kind = "binary" if high <= 1 else "counts"
+    elif low < 0:
+        kind = "signed, like correlations" if max(high, -low) <= 1 else "signed"
+    else:
+        kind = "non-negative"
+    return {"kind": kind, "density": np.count_nonzero(edges) / edges.size, "low": low, "high": high}
+
+
+def missing_regions(dataset: GraphDataset) -> pd.DataFrame:
+    """For each site and class that has any, the scans with missing values and the regions lost."""
+    if dataset.missing is None:
+        return pd.DataFrame()
+    nodes = dataset.missing.shape[-1]
+    table = pd.DataFrame(
+        {
+            "site": dataset.participants.get(
+                "site", pd.Series(index=range(len(dataset)), dtype="str")
+            ).fillna("unknown"),
+            "class": np.array(dataset.classes)[dataset.labels],
+            "scans": 1,
+            "with missing values": dataset.missing.any(axis=(1, 2)),
+            "regions lost, in total": (dataset.missing.sum(axis=2) >= nodes - 1).sum(axis=1),
+        }
+    )
+    totals = table.groupby(["site", "class"], as_index=False).sum()
+    return totals[totals["with missing values"] > 0]
+
+
+def duplicated_scans(dataset: GraphDataset) -> list[list[str]]:
+    subjects = dataset.participants["subject"].groupby(np.array(dataset.scan_hashes))
+    return [list(same) for _, same in subjects if len(same) > 1]

@@ -1,0 +1,91 @@
+"""Graphs without labels or covariates: all that a representation may see."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+
+from graphbench_mgnn.arrays import Array
+from graphbench_mgnn.errors import InputError, NotApplicable
+
+DENSITIES = (0.05, 0.1, 0.2)  # what methods that threshold connectomes choose among
+
+
+@dataclass(frozen=True)
+class Graph:
+    """One undirected graph, with an integer label for each node if it has any."""
+
+    adjacency: sparse.csr_array
+    node_labels: Array | None = None
+
+    @property
+    def degrees(self) -> Array:
+        return np.asarray(np.diff(self.adjacency.indptr))
+
+    @property
+    def labels_or_degrees(self) -> Array:
+        return self.degrees if self.node_labels is None else self.node_labels
+
+
+@dataclass(frozen=True)
+class Graphs:
+    """Graphs that share their nodes, as one (n, N, N) array, or graphs of any size, as a list."""
+
+    items: Array | list[Graph]
+    node_label_count: int = 0
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, rows: Array) -> "Graphs":
+        items = self.items
+        taken = [items[row] for row in rows] if isinstance(items, list) else items[rows]
+        return Graphs(taken, self.node_label_count)
+
+    @property
+    def share_nodes(self) -> bool:
+        return not isinstance(self.items, list)
+
+    @property
+    def matrices(self) -> Array:
+        if isinstance(self.items, list):
+            raise NotApplicable("needs graphs that share their nodes")
+        return self.items
+
+    def thresholded(self, density: float) -> Iterator[Graph]:
+        """Each connectome's strongest edges. Graphs that don't share nodes come as they are."""
+        if isinstance(self.items, list):
+            return iter(self.items)
+        return (Graph(sparse.csr_array(one * strongest_edges(one, density))) for one in self.items)
+
+
+@cache
+def _upper_positions(nodes: int) -> Array:
+    return np.ravel_multi_index(np.triu_indices(nodes, 1), (nodes, nodes))
+
+
+def to_edges(matrices: Array) -> Array:
+    """(..., N, N) to the entries above the diagonal, row by row."""
+    flat = matrices.reshape(*matrices.shape[:-2], -1)
+    return np.asarray(flat.take(_upper_positions(matrices.shape[-1]), axis=-1))
+
+
+def to_matrices(edges: Array, nodes: int) -> Array:
+    """The inverse of `to_edges`: symmetric matrices with a zero diagonal."""
+    matrices = np.zeros((*edges.shape[:-1], nodes, nodes), edges.dtype)
+    rows, columns = np.triu_indices(nodes, 1)
+    matrices[..., rows, columns] = matrices[..., columns, rows] = edges
+    return matrices
+
+
+def strongest_edges(matrices: Array, density: float) -> Array:
+    """Mark the given share of each graph's edges, by absolute weight. Ties are kept."""
+    if not 0 < density <= 1:
+        raise InputError(f"density must be above 0 and at most 1, not {density}.")
+    strengths = np.abs(to_edges(matrices))
+    weakest_kept = strengths.shape[-1] - max(1, round(density * strengths.shape[-1]))
+    strengths.partition(weakest_kept, axis=-1)
+    threshold = np.maximum(strengths[..., weakest_kept, None, None], np.finfo(np.float32).tiny)
+    return np.asarray(np.abs(matrices) >= threshold)

@@ -1,0 +1,129 @@
+"""The meaning of a participants table: its columns, labels and confounds."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from graphbench_mgnn.arrays import Array
+from graphbench_mgnn.errors import InputError, listed, unknown
+from graphbench_mgnn.io.tables import as_numbers, as_text, column_key, without_missing
+
+# In order of preference, as `column_key` spells them.
+USUAL_NAMES = {
+    "subject": "participantid subjectid subid scandirid ptid subject participant subjid subj sub "
+    "patientid patient srcsubjectid personid id eid rid",
+    "session": "sessionid session sesid ses visitid visit viscode2 viscode timepoint wave",
+    "target": "diagnosis dx dxgroup group label class target condition",
+    "site": "site siteid sitename scansite center centre scanner scannerid",
+    "age": "age ageatscan ageyears ageinyears ageyrs ageinyrs scanage interviewage",
+    "sex": "sex gender ptgender",
+    "motion": "motion meanfd funcmeanfd fdmean fd meanframewisedisplacement "
+    "framewisedisplacement headmotion meanmotion",
+}
+CONFOUND_ROLES = ("site", "age", "sex", "motion")
+SEXES = {"m": "male", "male": "male", "f": "female", "female": "female"}
+MOST_NUMERIC_CLASSES = 10
+
+
+def usual_columns(table: pd.DataFrame, role: str) -> list[str]:
+    by_key = {column_key(name): name for name in reversed(table.columns)}
+    return [by_key[key] for key in USUAL_NAMES[role].split() if key in by_key]
+
+
+def find_column(table: pd.DataFrame, name: str) -> str:
+    """The column the user means: any letter case or spacing, or a role such as `site`."""
+    if name in table:
+        return name
+    matches = [column for column in table if column_key(column) == column_key(name)]
+    if not matches and column_key(name) in CONFOUND_ROLES:
+        matches = usual_columns(table, column_key(name))
+    if not matches:
+        raise unknown("column", name, map(str, table.columns))
+    return str(matches[0])
+
+
+def clean_labels(values: pd.Series) -> pd.Series:
+    """One spelling per label, the commonest: `AD` and `ad ` are one, and so are `1` and `1.0`."""
+    text = as_text(values).str.replace(r"^([-+]?\d+)[.,]0+$", r"\1", regex=True)
+    counts = text.value_counts()
+    spelling: dict[str, str] = {}
+    for label in sorted(counts.index, key=lambda label: (-counts[label], label)):
+        spelling.setdefault(label.casefold(), label)
+    return text.str.casefold().map(spelling).astype("str")
+
+
+def encode_classes(labels: pd.Series, order: Sequence[str] | None) -> tuple[Array, list[str]]:
+    present = set(labels)
+    numbers = as_numbers(pd.Series(sorted(present), dtype="str"))
+    numeric = bool(present) and numbers.notna().all()
+    if numeric and order is None and _is_continuous(numbers, len(labels)):
+        raise InputError(
+            f"The target is continuous ({len(present)} values from {numbers.min():g} to "
+            f"{numbers.max():g}), and only classes can be predicted. Choose another --target, "
+            "or group the values with --classes."
+        )
+    if order is None:
+        order = sorted(present, key=str.casefold)
+        if numeric:
+            order = [label for _, label in sorted(zip(numbers, sorted(present), strict=True))]
+    elif present - set(order):
+        raise InputError(f"Labels {listed(present - set(order))} are not among the classes.")
+    classes = [label for label in order if label in present]
+    return np.asarray(pd.Index(classes).get_indexer(labels), dtype=np.int64), classes
+
+
+def _is_continuous(distinct: pd.Series, count: int) -> bool:
+    if (distinct % 1 != 0).any():
+        return len(distinct) > MOST_NUMERIC_CLASSES or 2 * len(distinct) > count
+    return len(distinct) > MOST_NUMERIC_CLASSES and 25 * len(distinct) > count
+
+
+def typed_column(table: pd.DataFrame, name: str) -> pd.Series:
+    """A column as numbers if it holds numbers, else as categories. Site and sex are categories."""
+    column = find_column(table, name)
+    values = without_missing(as_text(table[column]))
+    if column in usual_columns(table, "sex"):
+        labels = clean_labels(values)
+        return labels.str.casefold().map(SEXES).astype("str").fillna(labels)
+    if column in usual_columns(table, "site"):
+        return clean_labels(values)
+    is_age = column in usual_columns(table, "age")
+    # BIDS caps ages as 89+.
+    numbers = as_numbers(values.str.removesuffix("+") if is_age else values)
+    words = values[values.notna() & numbers.isna()]
+    if words.empty:
+        return numbers
+    if numbers.count() > len(words) and numbers.nunique() > 2:
+        raise InputError(
+            f"Column '{column}' holds numbers, but also {listed(map(repr, words.unique()), 3)}. "
+            "Correct those cells, or name them with --missing."
+        )
+    return clean_labels(values)
+
+
+def standardize(
+    table: pd.DataFrame, confounds: Sequence[str] | None, target: str | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """Add `subject` and typed `site`, `age`, `sex` and `motion`; name the usable confounds."""
+    table = table.reset_index(drop=True).rename(columns=str)
+    ids = usual_columns(table, "subject")
+    if "subject" in table or ids:
+        table["subject"] = as_text(table["subject" if "subject" in table else ids[0]])
+    else:
+        table["subject"] = [str(row + 1) for row in table.index]
+    if table["subject"].isna().any():
+        raise InputError("Some participants have no id. Give every row one.")
+    roles = {role: found[0] for role in CONFOUND_ROLES if (found := usual_columns(table, role))}
+    role_of = {column: role for role, column in roles.items()}
+    wanted = list(role_of) if confounds is None else [find_column(table, c) for c in confounds]
+    wanted = [column for column in wanted if column_key(column) != column_key(target or "")]
+    typed = {role_of.get(column, column): typed_column(table, column) for column in wanted}
+    known = [name for name, values in typed.items() if values.notna().any()]
+    if "site" in roles:
+        typed["site"] = typed_column(table, roles["site"])
+    return table.assign(**typed), known
+
+
+def typed_columns(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    return pd.DataFrame({name: typed_column(table, name) for name in names}, index=table.index)

@@ -1,0 +1,71 @@
+"""ABIDE I, from the Preprocessed Connectomes Project (Di Martino et al. 2014; CC BY-NC-SA 3.0)."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from graphbench_mgnn.data.dataset import GraphDataset
+from graphbench_mgnn.data.participants import clean_labels, find_column
+from graphbench_mgnn.datasets.cohort.assemble import assemble, find_regions, reader_of
+from graphbench_mgnn.datasets.cohort.cache import cached
+from graphbench_mgnn.datasets.cohort.findings import Findings
+from graphbench_mgnn.datasets.cohort.join import data_files, join_files
+from graphbench_mgnn.datasets.cohort.options import CohortOptions, cohort_options
+from graphbench_mgnn.datasets.cohort.table import (
+    find_table,
+    one_row_each,
+    read_participants,
+    with_ids,
+)
+from graphbench_mgnn.errors import InputError
+from graphbench_mgnn.io.files import list_files
+from graphbench_mgnn.registry import register_dataset
+
+UNFINISHED = ".download-unfinished"
+
+
+@register_dataset("abide")
+def abide(root: Path, **given: Any) -> GraphDataset:
+    """Resting-state fMRI on AAL-116, autism against controls. Downloaded if absent."""
+    if not (root.is_dir() and list_files(root)) or (root / UNFINISHED).exists():
+        _download(root)
+    defaults = {"target": "diagnosis", "id_column": "SUB_ID", "kind": "series"}
+    if not given.get("pattern"):
+        defaults |= {"pattern": "*_rois_aal.1D", "regions": "aal116"}
+    return cached(root, cohort_options(root, given, **defaults), _read)
+
+
+def _download(root: Path) -> None:
+    from nilearn import datasets
+
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        # Without the marker, an interrupted download would pass for a smaller cohort.
+        (root / UNFINISHED).touch()
+        datasets.fetch_abide_pcp(
+            data_dir=root,
+            pipeline="dparsf",
+            band_pass_filtering=True,
+            global_signal_regression=True,
+            derivatives=["rois_aal"],
+            quality_checked=False,
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{root} has no complete copy of ABIDE, and the download failed "
+            f"({type(error).__name__}). Run the command again to continue it, or pass --data-dir."
+        ) from error
+    (root / UNFINISHED).unlink()
+
+
+def _read(root: Path, files: Sequence[str], options: CohortOptions) -> GraphDataset:
+    findings = Findings()
+    source = find_table(root, files, options)
+    table = with_ids(read_participants(source, options), options, source.name)
+    group, sex = find_column(table, "DX_GROUP"), find_column(table, "sex")
+    table["diagnosis"] = clean_labels(table[group]).replace({"1": "autism", "2": "control"})
+    table[sex] = clean_labels(table[sex]).replace({"1": "male", "2": "female"})
+    table = one_row_each(table, options, findings, source.name)
+    rows = join_files(table, data_files(files, options), findings)
+    regions = find_regions(root, files, options)
+    return assemble("abide", rows, reader_of(root.joinpath, options), regions, options, findings)

@@ -1,0 +1,127 @@
+"""From table rows and their files to a dataset. Every real cohort comes through here."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from graphbench_mgnn.data import participants as columns
+from graphbench_mgnn.data.dataset import GraphDataset, split_missing
+from graphbench_mgnn.data.regions import Regions, read_regions
+from graphbench_mgnn.data.selection import merge_classes, rows_where
+from graphbench_mgnn.datasets.cohort.choose import choose_files
+from graphbench_mgnn.datasets.cohort.findings import Findings
+from graphbench_mgnn.datasets.cohort.join import FILES
+from graphbench_mgnn.datasets.cohort.matrices import MatrixReader
+from graphbench_mgnn.datasets.cohort.options import UNLABELLED, CohortOptions
+from graphbench_mgnn.errors import InputError, NoTarget, listed, refuse
+from graphbench_mgnn.io.arrays import read_array
+from graphbench_mgnn.io.grids import Grid
+from graphbench_mgnn.io.ids import id_key
+
+REGIONS_FILE = re.compile(r"regions\.(tsv|csv|txt|xlsx)", re.IGNORECASE)
+LABEL = "class label"
+
+
+def find_regions(folder: Path, files: Sequence[str], options: CohortOptions) -> Regions | None:
+    choice = options.regions or next(filter(REGIONS_FILE.fullmatch, files), None)
+    return None if choice is None else read_regions(choice, folder)
+
+
+def reader_of(locate: Callable[[str], Path], options: CohortOptions) -> Callable[[str], Grid]:
+    return lambda file: read_array(locate(file), options.variable, file)
+
+
+def assemble(
+    name: str,
+    rows: pd.DataFrame,
+    read: Callable[[str], Grid],
+    regions: Regions | None,
+    options: CohortOptions,
+    findings: Findings,
+) -> GraphDataset:
+    """`rows` has `subject`, `session` and `FILES`. `read` gives the numbers in one of the files."""
+    target = _target_column(rows, options)
+    rows, order = select_rows(rows, target, options, findings)
+    rows = choose_files(rows, read, options, findings)
+    if rows.empty:
+        refuse(findings.problems)
+        counts = listed(f"{len(names)} {reason}" for reason, names in findings.excluded.items())
+        raise InputError(f"No scan of {name} is left to use. Left out: {counts}.")
+    with findings.collecting():
+        columns.encode_classes(rows[LABEL], order)
+    with findings.collecting():
+        table, confounds = columns.standardize(rows, options.confounds, target)
+
+    reader = MatrixReader(
+        read,
+        {
+            file: row
+            for row, files in zip(rows["subject"], rows[FILES], strict=True)
+            for file in files
+        },
+        options,
+        regions,
+        findings,
+    )
+    stack, region_table = reader.cohort(list(rows[FILES]))
+    measured = (np.nan_to_num(matrix).any() for matrix in stack)
+    table = findings.keep(table, measured, "no connection was measured")
+    graphs, missing = split_missing(stack if len(table) == len(stack) else stack[table.index])
+    labels, classes = columns.encode_classes(table.pop(LABEL), order)
+    table["files"] = table.pop(FILES).map(", ".join).astype("str")
+    return GraphDataset(
+        graphs,
+        labels,
+        classes,
+        table.reset_index(drop=True),
+        confounds,
+        region_table,
+        missing,
+        name=name,
+        target=target,
+        notes=findings.notes,
+        excluded=findings.excluded,
+    )
+
+
+def _target_column(rows: pd.DataFrame, options: CohortOptions) -> str:
+    if options.target is not None:
+        return options.target and columns.find_column(rows.drop(columns=FILES), options.target)
+    usual = columns.usual_columns(rows, "target")
+    if len(usual) != 1:
+        choices = [c for c in rows if c != FILES and 1 < rows[c].nunique() <= len(rows) / 2]
+        raise NoTarget(f"Say which column to predict with --target: {listed(usual or choices)}.")
+    return usual[0]
+
+
+def select_rows(
+    rows: pd.DataFrame, target: str, options: CohortOptions, findings: Findings
+) -> tuple[pd.DataFrame, list[str] | None]:
+    """Apply `exclude`, `where` and `classes`. Adds the column `LABEL`; returns the class order."""
+    keys = rows["subject"].map(id_key)
+    left_out = {id_key(name) for names in findings.excluded.values() for name in names}
+    for subject in options.exclude:
+        if id_key(subject) not in {*keys, *left_out}:
+            raise InputError(
+                f"--exclude {subject} names nobody. Ids look like {listed(rows['subject'], 3)}."
+            )
+    tests = {"named in --exclude": ~keys.isin(list(map(id_key, options.exclude)))}
+    for condition in options.where:
+        tests[f"fails {condition}"] = rows_where(rows.drop(columns=FILES), condition)
+    labels = (
+        pd.Series("all", rows.index) if target == UNLABELLED else columns.clean_labels(rows[target])
+    )
+    tests["no label"] = labels.notna()
+    order = None
+    if options.classes:
+        merged, order = merge_classes(labels, options.classes)
+        for label in sorted(labels[merged.isna()].dropna().unique()):
+            tests[f"label {label} is not among the classes"] = labels != label
+        labels = merged
+    rows = rows.assign(**{LABEL: labels})
+    for reason, passed in tests.items():
+        rows = findings.keep(rows, passed[rows.index], reason)
+    return rows, order

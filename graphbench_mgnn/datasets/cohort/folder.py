@@ -1,0 +1,68 @@
+"""A user's own cohort, read from its folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from graphbench_mgnn.arrays import Array
+from graphbench_mgnn.data.dataset import GraphDataset
+from graphbench_mgnn.data.participants import usual_columns
+from graphbench_mgnn.datasets.cohort.assemble import assemble, find_regions, reader_of
+from graphbench_mgnn.datasets.cohort.cache import cached
+from graphbench_mgnn.datasets.cohort.findings import Findings
+from graphbench_mgnn.datasets.cohort.join import FILES, data_files, join_files, with_motion
+from graphbench_mgnn.datasets.cohort.options import CohortOptions, cohort_options
+from graphbench_mgnn.datasets.cohort.stack import find_stack, scans_first
+from graphbench_mgnn.datasets.cohort.table import (
+    find_table,
+    one_row_each,
+    read_participants,
+    with_ids,
+)
+from graphbench_mgnn.errors import InputError, listed
+from graphbench_mgnn.io.grids import Grid
+from graphbench_mgnn.io.ids import match_files
+
+
+def load_folder(path: Path, **given: Any) -> GraphDataset:
+    """`path` is the cohort's folder, or a stacked array in it."""
+    path = path.resolve()
+    if path.is_file():
+        path, given = path.parent, {"pattern": path.name} | given
+    return cached(path, cohort_options(path, given), _read)
+
+
+def _read(folder: Path, files: Sequence[str], options: CohortOptions) -> GraphDataset:
+    findings = Findings()
+    source = find_table(folder, files, options)
+    table = read_participants(source, options)
+    regions = find_regions(folder, files, options)
+    candidates = [file for file in data_files(files, options) if folder / file != source]
+    if stack := find_stack(folder, candidates, options):
+        if not (options.id_column or usual_columns(table, "subject")):
+            table = table.assign(subject=[f"row {number}" for number in table.index])
+        rows, grids = _stacked(with_ids(table, options, source.name), *stack)
+        rows = findings.keep(rows, rows["subject"].notna(), "no id")
+        one_row_each(rows, options, findings, source.name, usual_columns(rows, "target"))
+        return assemble(folder.name, rows, grids.__getitem__, regions, options, findings)
+
+    table = one_row_each(with_ids(table, options, source.name), options, findings, source.name)
+    rows = join_files(table, candidates, findings)
+    if rows.empty and not match_files(candidates, table["subject"]):
+        raise InputError(
+            f"No file in {folder} has an id from {source.name} in its name. Ids: "
+            f"{listed(table['subject'], 3) or 'none'}. Files: {listed(candidates, 3) or 'none'}. "
+            "Check --id-column and --pattern."
+        )
+    rows = with_motion(rows, folder, files)
+    return assemble(
+        folder.name, rows, reader_of(folder.joinpath, options), regions, options, findings
+    )
+
+
+def _stacked(table: pd.DataFrame, file: str, stack: Array) -> tuple[pd.DataFrame, dict[str, Grid]]:
+    scans = scans_first(stack, file, len(table))
+    grids = {f"{file}, scan {number + 1}": Grid(scan) for number, scan in enumerate(scans)}
+    return table.assign(**{FILES: [[name] for name in grids]}), grids

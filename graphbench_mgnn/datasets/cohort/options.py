@@ -1,0 +1,88 @@
+"""The options for reading a cohort, from keywords or its `dataset.toml`."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from graphbench_mgnn.data.connectivity import CONNECTIVITY_KINDS
+from graphbench_mgnn.errors import InputError, reading, require_choice
+from graphbench_mgnn.io.text import read_text
+
+SETTINGS_FILE = "dataset.toml"
+UNLABELLED = ""  # as a target: keep every scan, in one class
+KINDS = ("auto", "matrix", "series", "regions-by-time")
+RUNS = ("average", "first", "separate")
+LISTS = ("select", "confounds", "classes", "missing", "exclude")
+FILES = ("participants", "regions")
+
+
+@dataclass(frozen=True)
+class CohortOptions:
+    """Described in docs/your-data.md."""
+
+    target: str | None = None
+    participants: str | None = None
+    id_column: str | None = None
+    session_column: str | None = None
+    pattern: str | None = None
+    select: tuple[str, ...] = ()
+    variable: str | None = None
+    regions: str | None = None
+    kind: str = "auto"
+    connectivity: str = "pearson"
+    fisher_z: bool = False
+    runs: str = "average"
+    confounds: tuple[str, ...] | None = None
+    classes: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        require_choice("kind of file", self.kind, KINDS)
+        require_choice("connectivity", self.connectivity, CONNECTIVITY_KINDS)
+        require_choice("treatment of runs", self.runs, RUNS)
+        if not isinstance(self.fisher_z, bool):
+            raise InputError(f"fisher_z must be true or false, not {self.fisher_z!r}.")
+        for part in self.select:
+            if "=" not in part:
+                raise InputError(f"--select {part} must be a name part and value: atlas=Gordon.")
+
+
+def cohort_options(folder: Path, given: Mapping[str, Any], **defaults: Any) -> CohortOptions:
+    """`given` overrides the folder's dataset.toml, which overrides `defaults`."""
+    given = {name: value for name, value in given.items() if value is not None}
+    for name in FILES:
+        # A path typed by the user starts from the working folder; others, from the cohort's.
+        if name in given and Path(str(given[name])).is_file():
+            given[name] = Path(given[name]).resolve()
+    merged = defaults | _stored(folder / SETTINGS_FILE) | given
+    for name in merged:
+        require_choice("dataset option", name, [field.name for field in fields(CohortOptions)])
+    return CohortOptions(**{name: _normalized(name, value) for name, value in merged.items()})
+
+
+def _stored(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    with reading(path.name):
+        return {k.lower().replace("-", "_"): v for k, v in tomllib.loads(read_text(path)).items()}
+
+
+def _normalized(name: str, value: Any) -> Any:
+    if name == "fisher_z":
+        return value
+    if isinstance(value, Mapping):
+        value = [f"{key}={'+'.join(_items(members))}" for key, members in value.items()]
+    if name == "where":
+        return tuple(_items(value))
+    if name in LISTS:
+        parts = (part.strip() for item in _items(value) for part in item.split(","))
+        return tuple(part for part in parts if part)
+    return ",".join(_items(value))
+
+
+def _items(value: Any) -> list[str]:
+    return [str(item) for item in value] if isinstance(value, list | tuple) else [str(value)]

@@ -1,0 +1,125 @@
+"""Finding and reading a cohort's participants table."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from graphbench_mgnn.data.participants import USUAL_NAMES, clean_labels, find_column, usual_columns
+from graphbench_mgnn.datasets.cohort.findings import Findings
+from graphbench_mgnn.datasets.cohort.options import CohortOptions
+from graphbench_mgnn.errors import InputError, listed
+from graphbench_mgnn.io.ids import id_key
+from graphbench_mgnn.io.tables import TABLE_SUFFIXES, as_text, read_table, without_missing
+
+TABLE_NAMES = (
+    re.compile(r"(.*/)?participants\.\w+$", re.IGNORECASE),
+    re.compile(r"(.*/)?[^/]*(participants|pheno|subjects|demograph|clinical)[^/]*$", re.IGNORECASE),
+    re.compile(r"[^/\d]+$"),  # the names of scans have ids, so digits, in them
+    re.compile(r"(?!sub-)[^/]+$"),
+)
+MOST_TABLES_TRIED = 20
+
+
+def find_table(folder: Path, files: Sequence[str], options: CohortOptions) -> Path:
+    if options.participants is not None:
+        if not (folder / options.participants).is_file():
+            raise InputError(f"--participants {options.participants} is not a file.")
+        return folder / options.participants
+    tables = [file for file in files if file.lower().endswith(TABLE_SUFFIXES)]
+    for pattern in TABLE_NAMES:
+        named = [file for file in tables if pattern.match(file)]
+        depth = min((file.count("/") for file in named), default=0)
+        named = [file for file in named if file.count("/") == depth]
+        if pattern is not TABLE_NAMES[0]:
+            named = [f for f in named[:MOST_TABLES_TRIED] if _is_table(folder / f, options)]
+        if len(named) > 1:
+            raise InputError(
+                f"{listed(named)} could each be the participants table. "
+                "Pick one with --participants."
+            )
+        if named:
+            return folder / named[0]
+    raise InputError(
+        f"{folder} has no participants table. Add participants.csv (or .tsv, .xlsx) with a "
+        "participant_id column, or pass --participants FILE."
+    )
+
+
+def _is_table(path: Path, options: CohortOptions) -> bool:
+    try:
+        table = read_participants(path, options)
+    except InputError:
+        return False
+    has_id = options.id_column in table or usual_columns(table, "subject")
+    return len(table.columns) > 1 and bool(has_id or options.target in table)
+
+
+def read_participants(path: Path, options: CohortOptions) -> pd.DataFrame:
+    """Text cells, with missing-value codes removed from all but the ids."""
+    expected = [*USUAL_NAMES["subject"].split(), options.id_column, options.target]
+    table = read_table(path, [name for name in expected if name])
+    ids = _id_columns(table, options)
+    return table.assign(
+        **{name: without_missing(table[name], options.missing) for name in table if name not in ids}
+    )
+
+
+def _id_columns(table: pd.DataFrame, options: CohortOptions) -> list[str]:
+    if options.id_column:
+        return [find_column(table, options.id_column)]
+    return usual_columns(table, "subject")[:1]
+
+
+def with_ids(table: pd.DataFrame, options: CohortOptions, source: str) -> pd.DataFrame:
+    """Put each row's ids in the columns `subject` and `session`."""
+    ids = _id_columns(table, options)
+    if not ids:
+        raise InputError(
+            f"{source}: none of its columns ({listed(table.columns)}) has a usual name for ids. "
+            "Name it with --id-column."
+        )
+    subjects = without_missing(as_text(table[ids[0]]))
+    rounded = subjects[subjects.str.fullmatch(r"(?i)\d([.,]\d+)?e\+\d+", na=False)]
+    if len(rounded):
+        raise InputError(
+            f"{source}: row {rounded.index[0]} has the id {rounded.iloc[0]}, rounded by a "
+            "spreadsheet. Format that column as text and enter the ids again."
+        )
+    sessions = usual_columns(table, "session")
+    if options.session_column:
+        sessions = [find_column(table, options.session_column)]
+    session = table[sessions[0]] if sessions else pd.Series(index=table.index, dtype="str")
+    return table.assign(subject=subjects, session=session)
+
+
+def one_row_each(
+    table: pd.DataFrame,
+    options: CohortOptions,
+    findings: Findings,
+    source: str,
+    checked: Sequence[str] | None = None,
+) -> pd.DataFrame:
+    """Merge repeated rows. They must agree in the `checked` columns: by default, all."""
+    findings.exclude("no id", (f"row {row}" for row in table.index[table["subject"].isna()]))
+    table = table[table["subject"].notna()]
+    keys = table["subject"].map(id_key) + "/" + table["session"].fillna("").map(id_key)
+    repeated = keys.duplicated(keep=False)
+    if not repeated.any():
+        return table
+    if checked is None:
+        ids = ["subject", "session", *usual_columns(table, "subject")]
+        checked = [c for c in table if c not in ids and not re.fullmatch(r"column \d+", c)]
+    values = table.loc[repeated, list(checked)].apply(clean_labels)
+    differs = values.groupby(keys[repeated].to_numpy()).nunique() > 1
+    for key, columns in differs[differs.any(axis=1)].iterrows():
+        rows = table[keys == key]
+        if id_key(rows["subject"].iloc[0]) in map(id_key, options.exclude):
+            continue
+        findings.problems.append(
+            f"{source}: rows {listed(rows.index)} are all {rows['subject'].iloc[0]}, but differ in "
+            f"{listed(columns.index[columns])}. Correct them, name a --session-column, or pass "
+            f"--exclude {rows['subject'].iloc[0]}."
+        )
+    return table.groupby(keys.to_numpy(), sort=False).first().reset_index(drop=True)

@@ -1,0 +1,116 @@
+"""Finding subject ids, sessions and runs in file paths."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from graphbench_mgnn.errors import listed, refuse
+
+TOKEN = re.compile(r"[^\W\d_]+|\d+")
+PREFIXES = ("sub", "subj", "subject", "ses", "sess", "session")
+WORD_START = r"(?<![^\W_])"
+SUBJECT = re.compile(WORD_START + r"sub-", re.IGNORECASE)
+SESSION = re.compile(WORD_START + r"(?:ses-([^\W_]+)|(?:ses|session|visit)[-_]?(\d+))", re.I)
+RUN = re.compile(WORD_START + r"(?:run[-_]?\d+|rest_\d+|dir-[^\W_]+)(?![^\W_])", re.IGNORECASE)
+ENTITY = re.compile(WORD_START + r"([a-zA-Z]+)-([^\W_]+)")
+OTHER_ENTITY = re.compile(WORD_START + r"(?:atlas|seg|task|acq|res|den|space|desc|echo)-[^\W_]+")
+LONGEST_ID_TOKENS = 24
+
+
+def _plain(token: str) -> str:
+    return (token.lstrip("0") or "0") if token.isdigit() else token.casefold()
+
+
+def id_key(text: object) -> str:
+    """One spelling per id: `sub-007`, `007`, `7` and `7.0` agree. Sessions work alike."""
+    whole = re.sub(r"^(\d+)[.,]0+$", r"\1", str(text).strip())
+    if re.fullmatch(r"[1-9]\d{0,2}([,'\s]\d{3})+", whole):
+        whole = re.sub(r"\D", "", whole)  # a spreadsheet's thousands separators
+    tokens = [_plain(token) for token in TOKEN.findall(whole)]
+    while len(tokens) > 1 and tokens[0] in PREFIXES:
+        del tokens[0]
+    return "-".join(tokens)
+
+
+def session_of(path: str) -> str | None:
+    found = SESSION.findall(path)
+    return "".join(found[-1]) if found else None
+
+
+def run_of(path: str) -> str:
+    return "_".join(dict.fromkeys(id_key(run) for run in RUN.findall(path)))
+
+
+def entities(path: str) -> dict[str, str]:
+    """BIDS name parts. XCP-D has called the atlas both `atlas` and `seg`."""
+    found = {key.lower(): value for key, value in ENTITY.findall(path)}
+    if "seg" in found:
+        found.setdefault("atlas", found.pop("seg"))
+    return found
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    key: str
+    slot: tuple[str, int]  # the path's shape, and the token where the id starts
+    span: tuple[int, int]
+    whole_word: bool
+
+
+def match_files(paths: Sequence[str], ids: Iterable[object]) -> dict[str, str]:
+    """For each path that names one of the ids, that id's `id_key`.
+
+    `sub-X` in a path settles it. Otherwise a number may be an id or, say, an atlas's size: among
+    paths of one shape, the id is at the position where the most different ids turn up.
+    """
+    keys = {id_key(one) for one in ids}
+    candidates = {path: list(_candidates(path, keys)) for path in paths}
+    seen: dict[tuple[str, int], set[str]] = defaultdict(set)
+    for found in candidates.values():
+        for candidate in found:
+            seen[candidate.slot].add(candidate.key)
+    most: dict[str, int] = defaultdict(int)
+    for (shape, _), there in seen.items():
+        most[shape] = max(most[shape], len(there))
+
+    matched, problems = {}, []
+    for path, found in candidates.items():
+        found = [one for one in found if 2 * len(seen[one.slot]) > most[one.slot[0]]]
+        found = [one for one in found if not any(_inside(one, other) for other in found)]
+        found = [one for one in found if one.whole_word] or found
+        if len(distinct := {one.key for one in found}) == 1:
+            matched[path] = found[0].key
+        elif distinct:
+            problems.append(
+                f"{path}: could belong to subjects {listed(sorted(distinct))}. "
+                "Put sub-ID in its name, or leave it out with --pattern."
+            )
+    refuse(problems)
+    return matched
+
+
+def _inside(one: _Candidate, other: _Candidate) -> bool:
+    return one.span != other.span and other.span[0] <= one.span[0] and one.span[1] <= other.span[1]
+
+
+def _candidates(path: str, keys: set[str]) -> Iterator[_Candidate]:
+    text = re.sub(r"\.1d$", "", path, flags=re.IGNORECASE)
+    for part in (SESSION, RUN, OTHER_ENTITY):
+        text = part.sub("/", text)
+    tokens = list(TOKEN.finditer(text))
+    plain = [_plain(token[0]) for token in tokens]
+    shape = re.sub(r"\d+", "#", text)
+    labelled = {found.end() for found in SUBJECT.finditer(text)}
+    for first, token in enumerate(tokens):
+        start = token.start()
+        if labelled and start not in labelled:
+            continue
+        for last in range(first, min(first + LONGEST_ID_TOKENS, len(tokens))):
+            end = tokens[last].end()
+            if "/" in text[start:end]:
+                break
+            key = "-".join(plain[first : last + 1])
+            if key in keys and not text[end : end + 1].isalnum():
+                whole_word = not text[start - 1 : start].isalnum()
+                yield _Candidate(key, (shape, first), (start, end), whole_word)
