@@ -9,12 +9,14 @@ from functools import cache
 import torch
 from torch import Tensor
 
+from graphbench_mgnn.spectral.chebyshev import chebyshev_coefficients, chebyshev_terms
 from graphbench_mgnn.spectral.kernels import resolution_filter
 from graphbench_mgnn.spectral.laplacian import normalized_laplacian
 from graphbench_mgnn.spectral.resolutions import apply_filters
 
 SMALLEST_SCALE, LARGEST_SCALE = 1e-3, 8.0
 BASIS_SIZE = 12  # within 2e-6 of the exact filter over that range
+POLYNOMIAL_ORDER = 30
 
 
 @cache
@@ -38,7 +40,23 @@ def basis_views(adjacency: Tensor, negative: str = "signed") -> Tensor:
     )
     responses = mixtures @ resolution_filter(eigenvalues, scales)
     views = apply_filters(eigenvectors.to(adjacency.dtype), responses.to(adjacency.dtype))
-    nodes = adjacency.shape[-1]
+    return _upper_triangles(views)
+
+
+def differentiable_basis_views(adjacency: Tensor, negative: str = "signed") -> Tensor:
+    """The same by polynomials, whose gradients stay finite where eigenvalues coincide."""
+    scales, _, mixtures, _ = _decomposition()
+    coefficients = chebyshev_coefficients(
+        lambda eigenvalues: mixtures @ resolution_filter(eigenvalues, scales), POLYNOMIAL_ORDER, 2.0
+    )
+    identity = torch.eye(adjacency.shape[-1]).to(adjacency).expand_as(adjacency)
+    shifted = normalized_laplacian(adjacency, negative) - identity
+    terms = list(chebyshev_terms(shifted.matmul, identity, POLYNOMIAL_ORDER))
+    return coefficients.to(adjacency) @ _upper_triangles(torch.stack(terms, dim=-3))
+
+
+def _upper_triangles(views: Tensor) -> Tensor:
+    nodes = views.shape[-1]
     rows, columns = torch.triu_indices(nodes, nodes)
     return views.flatten(-2).index_select(-1, rows * nodes + columns)
 

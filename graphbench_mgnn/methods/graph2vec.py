@@ -1,0 +1,96 @@
+"""graph2vec: Doc2Vec on graphs as documents, whose words are Weisfeiler-Lehman labels."""
+
+from typing import Any, Self
+
+import numpy as np
+import xxhash
+from optuna.distributions import FloatDistribution
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from graphbench_mgnn.arrays import Array
+from graphbench_mgnn.data.graphs import DENSITIES, Graphs
+from graphbench_mgnn.pipeline.subtrees import subtree_labels
+from graphbench_mgnn.registry import register_method
+
+ALPHA, MIN_ALPHA = 0.025, 1e-4
+
+
+def subtree_documents(graphs: Graphs, density: float = 0.1, rounds: int = 2) -> Array:
+    documents = np.empty(len(graphs), object)
+    for row, graph in enumerate(graphs.thresholded(density)):
+        documents[row] = subtree_labels(graph, rounds).ravel()
+    return documents
+
+
+class Doc2VecEmbedding(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Training graphs are embedded like any others, so that the classifier sees one distribution."""
+
+    def __init__(self, dimensions: int, passes: int, min_count: int, seed: int) -> None:
+        self.dimensions, self.passes, self.min_count, self.seed = (
+            dimensions,
+            passes,
+            min_count,
+            seed,
+        )
+
+    def fit(self, documents: Array, labels: Any = None) -> Self:
+        from gensim.models.doc2vec import Doc2Vec, TaggedDocument
+
+        words, counts = np.unique(np.concatenate(list(documents)), return_counts=True)
+        self.vocabulary_ = words[counts >= min(self.min_count, counts.max())]
+        self.model_ = Doc2Vec(
+            [TaggedDocument(self._words(one), [tag]) for tag, one in enumerate(documents)],
+            vector_size=self.dimensions,
+            dm=0,
+            min_count=1,
+            sample=0,
+            alpha=ALPHA,
+            epochs=self.passes,
+            workers=1,
+            seed=self.seed,
+        )
+        return self
+
+    def _words(self, document: Array) -> list[int]:
+        positions = np.searchsorted(self.vocabulary_, document) % len(self.vocabulary_)
+        return list(positions[self.vocabulary_[positions] == document].tolist())
+
+    def transform(self, documents: Array) -> Array:
+        return np.array([self._infer(document) for document in documents])
+
+    def _infer(self, document: Array) -> Array:
+        """gensim's `infer_vector` starts from Python's `hash`, which differs between processes."""
+        from gensim.models.doc2vec_inner import train_document_dbow
+
+        self.model_.random.seed(xxhash.xxh32_intdigest(document.tobytes(), self.seed))
+        words, vector = self._words(document), np.zeros((1, self.dimensions), np.float32)
+        work, unlocked = np.zeros(self.dimensions, np.float32), np.ones(1, np.float32)
+        for alpha in np.linspace(ALPHA, MIN_ALPHA, self.passes):
+            train_document_dbow(
+                *(self.model_, words, [0], alpha, work),
+                learn_words=False,
+                learn_hidden=False,
+                doctag_vectors=vector,
+                doctags_lockf=unlocked,
+            )
+        return np.asarray(vector[0])
+
+
+def embedding(seed: int, dimensions: int = 64, passes: int = 20, min_count: int = 5) -> Pipeline:
+    return make_pipeline(Doc2VecEmbedding(dimensions, passes, min_count, seed), StandardScaler())
+
+
+@register_method(
+    "graph2vec",
+    inputs=subtree_documents,
+    transform=embedding,
+    space={"C": FloatDistribution(1e-2, 1e3, log=True), "density": DENSITIES},
+    sets=["paper"],
+    citation="Narayanan et al. (2017), graph2vec: learning distributed representations of graphs",
+)
+def graph2vec(C: float = 1.0) -> SVC:
+    """graph2vec embeddings with an RBF support vector machine."""
+    return SVC(C=C)
