@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from graphbench_mgnn.api import evaluate
     from graphbench_mgnn.data.dataset import GraphDataset
     from graphbench_mgnn.datasets.load import load_dataset
     from graphbench_mgnn.errors import InputError
-    from graphbench_mgnn.evaluation.evaluate import evaluate
-    from graphbench_mgnn.evaluation.result import load_run
     from graphbench_mgnn.pipeline.estimator import make_method
     from graphbench_mgnn.registry import register_dataset, register_method
+    from graphbench_mgnn.reporting.results import load_run
 
 __all__ = [
     "GraphDataset",
@@ -27,9 +27,9 @@ __all__ = [
 _MODULES = {
     "GraphDataset": "data.dataset",
     "InputError": "errors",
-    "evaluate": "evaluation.evaluate",
+    "evaluate": "api",
     "load_dataset": "datasets.load",
-    "load_run": "evaluation.result",
+    "load_run": "reporting.results",
     "make_method": "pipeline.estimator",
     "register_dataset": "registry",
     "register_method": "registry",

@@ -1,0 +1,122 @@
+"""`evaluate`: the benchmark in one call."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphbench_mgnn import registry
+from graphbench_mgnn.data.dataset import GraphDataset
+from graphbench_mgnn.datasets.load import load_dataset
+from graphbench_mgnn.errors import InputError, require_choice
+from graphbench_mgnn.evaluation.cluster import active_client
+from graphbench_mgnn.evaluation.external import joined
+from graphbench_mgnn.evaluation.folder import RunFolder
+from graphbench_mgnn.evaluation.protocol import QUICK_TRIALS, Protocol
+from graphbench_mgnn.evaluation.runner import Experiment, Resources, Run
+from graphbench_mgnn.evaluation.samples import Split
+from graphbench_mgnn.evaluation.splits import given_splits, outer_splits, site_numbers
+from graphbench_mgnn.reporting.progress import progress_bar
+from graphbench_mgnn.reporting.results import Results
+
+
+def evaluate(
+    methods: str | Iterable[str],
+    dataset: GraphDataset | str | Path,
+    *,
+    folds: int | None = None,
+    repeats: int = 1,
+    trials: int | None = None,
+    seed: int = 0,
+    split: str = "stratified",
+    splits: Iterable[Any] | None = None,
+    test_dataset: GraphDataset | str | Path | None = None,
+    balance: str = "smote",
+    objective: str = "balanced_accuracy",
+    deconfound: str | Iterable[str] = (),
+    settings: Mapping[str, Mapping[str, Any]] | None = None,
+    quick: bool = False,
+    jobs: int | None = None,
+    memory: float | None = None,
+    device: str = "cpu",
+    scheduler: Any = None,
+    out: str | Path | Callable[[Experiment], Path] | None = None,
+    progress: bool = True,
+) -> Results:
+    """Run methods, and the two references, under nested cross-validation.
+
+    methods: names, or the sets `all` and `paper`.
+    folds: 3 by default or, with `split="site"`, one per site.
+    trials: 20 by default, or 2 if `quick`. With 0, methods keep their defaults.
+    splits: your own (train rows, test rows) pairs.
+    test_dataset: train on all of `dataset`, and score on this one.
+    deconfound: columns whose linear effect is removed from every connection.
+    settings: parameters taken out of the search, such as `{"mgnn": {"epochs": 10}}`.
+    jobs, memory: the processes and gigabytes to use; by default, all that are free.
+    scheduler: a Dask address or client; by default, the active client if there is one.
+    out: a folder that stores each result as it finishes, and from which a run continues.
+    """
+    names = methods.split(",") if isinstance(methods, str) else list(methods)
+    selected = registry.select_methods([*names, registry.REFERENCES], skip_heavy=quick)
+    resources = Resources(jobs, memory, device, scheduler or active_client())
+    require_choice("split", split, ("stratified", "site"))
+    columns = deconfound.split(",") if isinstance(deconfound, str) else deconfound
+    protocol = Protocol(
+        folds=3 if folds is None else folds,
+        repeats=repeats,
+        trials=(QUICK_TRIALS if quick else 20) if trials is None else trials,
+        seed=seed,
+        split=split,
+        balance=balance,
+        objective=objective.replace("-", "_"),
+        deconfound=tuple(sorted(filter(None, map(str.strip, columns)))),
+        quick=quick,
+    )
+    dataset = _loaded(dataset)
+    if split == "site" and folds is None:
+        protocol = replace(protocol, folds=len(np.unique(site_numbers(dataset))))
+    test = None if test_dataset is None else _loaded(test_dataset)
+    dataset, protocol, outer = _split(dataset, protocol, splits, test)
+    fixed = {name: dict(values) for name, values in (settings or {}).items()}
+    experiment = Experiment(dataset, selected, protocol, outer, fixed)
+
+    path = out(experiment) if callable(out) else out
+    folder = None if path is None else RunFolder(Path(path))
+    with folder.locked() if folder else nullcontext():
+        with progress_bar(progress) as watch:
+            result = Run(experiment, resources, folder).finish(watch)
+        results = Results(result.record, result.samples, result.by_method, folder and folder.path)
+        if folder:
+            results.save(folder.path)
+    return results
+
+
+def _loaded(dataset: GraphDataset | str | Path) -> GraphDataset:
+    if isinstance(dataset, str | Path):
+        return load_dataset(dataset)
+    if not isinstance(dataset, GraphDataset):
+        raise InputError("Pass a dataset's name, a folder, or GraphDataset.from_matrices(...).")
+    return replace(dataset)  # without what it had cached, in case its arrays were changed since
+
+
+def _split(
+    dataset: GraphDataset,
+    protocol: Protocol,
+    pairs: Iterable[Any] | None,
+    test: GraphDataset | None,
+) -> tuple[GraphDataset, Protocol, list[Split]]:
+    if (pairs is not None) + (test is not None) + (protocol.split == "site") > 1:
+        raise InputError("--split site, --test-dataset and splits= each decide the folds. Use one.")
+    if test is not None:
+        both = joined(dataset, test)
+        sides = np.split(np.arange(len(both)), [len(dataset)])
+        outer = given_splits([sides] * protocol.repeats, both)
+        return both, replace(protocol, split="test-dataset", folds=1), outer
+    if pairs is None:
+        return dataset, protocol, outer_splits(dataset, protocol)
+    outer = given_splits(pairs, dataset)
+    folds, repeats = max(split.fold for split in outer) + 1, outer[-1].repeat + 1
+    return dataset, replace(protocol, split="given", folds=folds, repeats=repeats), outer

@@ -1,0 +1,46 @@
+"""The `leaderboard` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graphbench_mgnn.errors import InputError, listed
+from graphbench_mgnn.io.files import write_atomically
+from graphbench_mgnn.reporting import records
+from graphbench_mgnn.reporting.text import say
+
+
+def leaderboard(
+    runs: Annotated[list[Path] | None, typer.Argument(help="Run folders to add.")] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Change nothing; fail if a page is stale.")
+    ] = False,
+    folder: Annotated[Path, typer.Option("--dir", help="Where the leaderboards are kept.")] = Path(
+        "leaderboards"
+    ),
+) -> None:
+    """Add runs' aggregate results to the leaderboards, and regenerate the pages."""
+    if check and runs:
+        raise InputError("--check changes nothing, so it takes no runs. Add them first.")
+    for run in runs or []:
+        records.add_run(folder, run)
+    stale = records.stale_pages(folder)
+    if check and stale:
+        say(f"Stale: {listed(stale)}. Run `leaderboard` to regenerate.", "red", error=True)
+        raise typer.Exit(1)
+    for page in stale:
+        if page.exists() and not page.read_bytes().startswith(records.GENERATED.strip().encode()):
+            raise InputError(f"{page} was not generated here. Move it, or pass another --dir.")
+    for page, text in stale.items():
+        if text is None:
+            page.unlink()
+        else:
+            write_atomically(page, text)
+        say(f"{'Removed' if text is None else 'Wrote'} {page}")
+    if not stale:
+        say(
+            f"The leaderboards in {folder} are up to date."
+            if records.pages(folder)
+            else f"{folder} has no records yet. Add a run: leaderboard RUN"
+        )

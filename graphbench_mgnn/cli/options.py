@@ -1,0 +1,121 @@
+"""The options that say which dataset to read, and how. Several commands share them."""
+
+import inspect
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from graphbench_mgnn.errors import InputError
+
+if TYPE_CHECKING:
+    from graphbench_mgnn.data.dataset import GraphDataset
+
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", help="A Python file or folder that registers methods or datasets."),
+]
+Text, Texts = str | None, list[str] | None
+DATASET_OPTIONS: dict[str, tuple[Any, str]] = {
+    "data_dir": (
+        Path | None,
+        "Holds a folder per dataset. Default: $GRAPHBENCH_DATA, else datasets.",
+    ),
+    "target": (Text, "The column to predict."),
+    "classes": (Texts, "Labels to keep and merge, as in CN+EMCI,late=LMCI+AD."),
+    "where": (Texts, "Keep rows that meet a condition, as in 'mean_fd < 0.2'."),
+    "exclude": (Texts, "Subjects to leave out."),
+    "confounds": (Texts, "Columns for the confounds method. Default: site, age, sex and motion."),
+    "missing": (Texts, "Further codes that mean missing in the table."),
+    "participants": (Text, "The participants table, if it isn't found in the folder."),
+    "id_column": (Text, "The table's column of subject ids."),
+    "session_column": (Text, "The table's column of sessions."),
+    "pattern": (Text, "Which files to read, as in '*_connectome.csv'."),
+    "select": (Texts, "BIDS name parts that files must have, as in atlas=Gordon."),
+    "variable": (Text, "Which array to read from .mat and .npz files."),
+    "regions": (
+        Text,
+        "A table of regions, an atlas (aal116, destrieux148) or ranges (1-74,90-163).",
+    ),
+    "kind": (Text, "What files hold: auto, matrix, series or regions-by-time."),
+    "connectivity": (Text, "For time series: pearson (default) or partial."),
+    "fisher_z": (bool | None, "Apply Fisher's z to correlations."),
+    "runs": (Text, "Runs of one session: average (default), first or separate."),
+    "option": (Texts, "A dataset's own option, as in size=500 for synthetic."),
+}
+
+
+def parse_value(text: str) -> Any:
+    """A number, true, false, none or a list if the text spells one; else the text."""
+    try:
+        return json.loads(
+            {"none": "null"}.get(text.lower(), text.lower() if text.isalpha() else text)
+        )
+    except ValueError:
+        try:
+            return float(text)
+        except ValueError:
+            return text
+
+
+def parse_assignments(items: Sequence[str] | None, flag: str, shape: str) -> dict[str, Any]:
+    values = {}
+    for item in items or []:
+        name, _, value = (part.strip() for part in item.partition("="))
+        if not (name and value) or ("." in shape and "." not in name):
+            raise InputError(f"{flag} {item} must look like {flag} {shape}.")
+        values[name] = parse_value(value)
+    return values
+
+
+def load_plugins(paths: Sequence[Path] | None) -> None:
+    from graphbench_mgnn.registry import load_plugin
+
+    for path in paths or []:
+        load_plugin(path)
+
+
+@dataclass(frozen=True)
+class DatasetOptions:
+    """The options that the user gave, by their names in `load_dataset`."""
+
+    given: dict[str, Any]
+
+    def load(self, dataset: str, **overrides: Any) -> "GraphDataset":
+        from graphbench_mgnn.datasets.load import load_dataset
+
+        options = self.given | overrides
+        own = parse_assignments(options.pop("option", None), "--option", "NAME=VALUE")
+        return load_dataset(dataset, **(options | own))
+
+
+def with_dataset_options(*left_out: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the dataset options, which it receives as `reader: DatasetOptions`."""
+    names = [name for name in DATASET_OPTIONS if name not in left_out]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def with_reader(**arguments: Any) -> None:
+            given = {name: value for name in names if (value := arguments.pop(name)) is not None}
+            command(reader=DatasetOptions(given), **arguments)
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "reader"]
+        added = [
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=None,
+                annotation=Annotated[kind, typer.Option(help=text, rich_help_panel="Reading data")],
+            )
+            for name, (kind, text) in DATASET_OPTIONS.items()
+            if name in names
+        ]
+        with_reader.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+        with_reader.__annotations__ = {p.name: p.annotation for p in [*own, *added]}
+        return with_reader
+
+    return decorate

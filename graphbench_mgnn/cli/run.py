@@ -1,0 +1,111 @@
+"""The `run` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Option
+
+from graphbench_mgnn.cli.options import (
+    DatasetOptions,
+    Plugins,
+    load_plugins,
+    parse_assignments,
+    with_dataset_options,
+)
+from graphbench_mgnn.reporting import leaderboard
+from graphbench_mgnn.reporting.records import experiment_name
+from graphbench_mgnn.reporting.text import say
+
+if TYPE_CHECKING:
+    from graphbench_mgnn.evaluation.runner import Experiment
+
+
+@with_dataset_options()
+def run(
+    reader: DatasetOptions,
+    dataset: Annotated[str, Option(help="A name from `list datasets`, or your cohort's folder.")],
+    methods: Annotated[str, Option(help="all, paper, or names with commas.")] = "paper",
+    folds: Annotated[
+        int | None, Option(help="Default: 3, or with --split site, one per site.")
+    ] = None,
+    repeats: Annotated[int, Option(help="Repeats of the cross-validation.")] = 1,
+    trials: Annotated[
+        int | None, Option(help="Tuning trials per fold. Default: 20. 0 keeps the defaults.")
+    ] = None,
+    seed: int = 0,
+    split: Annotated[
+        str, Option(help="stratified, or site to hold out whole sites.")
+    ] = "stratified",
+    test_dataset: Annotated[
+        str | None, Option(help="Train on --dataset and score on this one.")
+    ] = None,
+    balance: Annotated[str, Option(help="smote, none, oversample or undersample.")] = "smote",
+    objective: Annotated[str, Option(help="The score to tune and rank by.")] = "balanced_accuracy",
+    deconfound: Annotated[str, Option(help="Columns to regress out of every connection.")] = "",
+    assignments: Annotated[
+        list[str] | None, Option("--set", help="Fix a parameter: METHOD.PARAM=VALUE.")
+    ] = None,
+    quick: Annotated[
+        bool, Option("--quick", help="Few trials and epochs, and no heavy methods.")
+    ] = False,
+    jobs: Annotated[int | None, Option(help="Worker processes. Default: one per core.")] = None,
+    memory: Annotated[
+        float | None, Option(help="Gigabytes to stay within. Default: what is free.")
+    ] = None,
+    device: Annotated[str, Option(help="For neural methods: cpu, cuda or auto.")] = "cpu",
+    scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,
+    plugins: Plugins = None,
+    out: Annotated[Path | None, Option(help="The run folder. Default: one under runs/.")] = None,
+) -> None:
+    """Benchmark methods on a dataset. The same command continues an interrupted run."""
+    settings: dict[str, dict[str, Any]] = {}
+    for name, value in parse_assignments(assignments, "--set", "METHOD.PARAM=VALUE").items():
+        method, _, parameter = name.rpartition(".")
+        settings.setdefault(method, {})[parameter] = value
+
+    from graphbench_mgnn.api import evaluate
+    from graphbench_mgnn.registry import select_methods
+    from graphbench_mgnn.reporting.inspection import show_findings
+
+    load_plugins(plugins)
+    select_methods(methods)  # a misspelt name shouldn't wait for the data
+    cohort = reader.load(dataset)
+    test = reader.load(test_dataset, participants=None, exclude=None) if test_dataset else None
+
+    def folder(experiment: "Experiment") -> Path:
+        path = out or Path(
+            "runs", experiment_name(experiment.header(), *sorted(map(repr, assignments or [])))
+        )
+        show_findings(experiment.dataset)
+        say(f"Run folder: {path}")
+        return path
+
+    results = evaluate(
+        methods,
+        cohort,
+        folds=folds,
+        repeats=repeats,
+        trials=trials,
+        seed=seed,
+        split=split,
+        test_dataset=test,
+        balance=balance,
+        objective=objective,
+        deconfound=deconfound,
+        settings=settings,
+        quick=quick,
+        jobs=jobs,
+        memory=memory,
+        device=device,
+        scheduler=scheduler,
+        out=folder,
+    )
+    leaderboard.show(results.standings)
+    say(f"\nSaved in {results.folder}")
+    if results.failures:
+        say(
+            f"Tracebacks are in {Path(str(results.folder), 'methods', 'NAME', 'error.txt')}",
+            error=True,
+        )
+        raise typer.Exit(1)

@@ -1,0 +1,84 @@
+"""Running units on a Dask cluster. No shared disk is assumed."""
+
+import pickle
+import sys
+import uuid
+from contextlib import ExitStack, suppress
+from importlib.util import find_spec
+from typing import Any
+
+import cloudpickle
+
+from graphbench_mgnn.data.dataset import GraphDataset
+from graphbench_mgnn.errors import InputError
+from graphbench_mgnn.evaluation.identity import framework_fingerprint
+from graphbench_mgnn.evaluation.local import Outcomes
+from graphbench_mgnn.evaluation.outcome import Failure, FoldResult
+from graphbench_mgnn.evaluation.unit import Unit
+from graphbench_mgnn.evaluation.worker import Worker, failure
+
+CONNECT_SECONDS = 10
+
+
+def active_client() -> Any:
+    if "distributed" not in sys.modules:
+        return None
+    with suppress(ValueError):
+        return sys.modules["distributed"].default_client()
+    return None
+
+
+def on_cluster(dataset: GraphDataset, units: list[Unit], scheduler: Any) -> Outcomes:
+    """`scheduler` is an address or a client. Dask itself redoes the work of a lost worker."""
+    if find_spec("distributed") is None:
+        raise InputError(
+            "--scheduler needs Dask. In the project's folder: pip install '.[cluster]'"
+        )
+    import distributed
+
+    class Cohort(distributed.WorkerPlugin):  # type: ignore[misc]
+        """Dask sends a plugin to each worker once, even to one that joins later."""
+
+        def __init__(self, pickled: bytes) -> None:
+            self.pickled = pickled
+
+    key = f"graphbench-{uuid.uuid4().hex}"
+    with ExitStack() as cleanup:
+        client = scheduler
+        if isinstance(scheduler, str):
+            try:
+                client = distributed.Client(
+                    scheduler, timeout=CONNECT_SECONDS, set_as_default=False
+                )
+            except (OSError, ValueError) as error:
+                raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from error
+            cleanup.enter_context(client)
+        client.register_plugin(Cohort(pickle.dumps(dataset)), name=key)
+        cleanup.callback(client.unregister_worker_plugin, key)
+        code, futures = framework_fingerprint(), {}
+        for rank, unit in enumerate(units):
+            try:
+                message = cloudpickle.dumps(unit)
+            except Exception as error:
+                yield unit, failure(error)
+                continue
+            futures[client.submit(_run, key, code, message, pure=False, priority=-rank)] = unit
+        cleanup.callback(client.cancel, list(futures))
+        for future in distributed.as_completed(futures, loop=client.loop):
+            try:
+                outcome = future.result()
+            except Exception as error:
+                outcome = failure(error)
+            yield futures[future], outcome
+
+
+def _run(key: str, code: str, unit: bytes) -> FoldResult | Failure:
+    from distributed import get_worker
+
+    if code != framework_fingerprint():
+        return Failure("A worker has another version of Python or graphbench-mgnn. Match them.")
+    cohort = get_worker().plugins[key]
+    if not hasattr(cohort, "worker"):
+        cohort.worker = Worker(pickle.loads(cohort.pickled))
+    worker: Worker = cohort.worker
+    return worker.run_pickled(unit)

@@ -1,0 +1,132 @@
+"""The run folder: what experiment it holds, and each finished method-and-fold."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import xxhash
+from filelock import FileLock, Timeout
+
+from graphbench_mgnn.errors import InputError, listed, reading
+from graphbench_mgnn.io.files import write_atomically
+
+FORMAT_VERSION = 1
+RUN, RECORD, METHOD = "run.json", "record.json", "method.json"
+
+
+def slug(name: str) -> str:
+    """A file name for any name, which stays distinct where letter case is ignored."""
+    plain = re.sub(r"[^a-z0-9-]+", "-", name.lower()).strip("-")[:60]
+    return (
+        plain if plain == name else f"{plain}-{xxhash.xxh32_hexdigest(name.encode())}".lstrip("-")
+    )
+
+
+def to_json(value: Any) -> str:
+    def plain(item: Any) -> Any:
+        return (
+            item.tolist() if hasattr(item, "tolist") else getattr(item, "__qualname__", repr(item))
+        )
+
+    return json.dumps(value, indent=1, default=plain, ensure_ascii=False) + "\n"
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    with reading(str(path)):
+        content: dict[str, Any] = json.loads(path.read_bytes())
+        if content.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+            raise InputError("was written by a newer graphbench-mgnn. Upgrade to open it.")
+    return content
+
+
+def read_record(run: Path) -> dict[str, Any]:
+    if not (run / RUN).is_file():
+        raise InputError(f"{run} is not a run folder: it has no {RUN}. Check the path.")
+    if not (run / RECORD).is_file():
+        raise InputError(f"{run} is unfinished. Repeat its `run` command to continue it.")
+    return read_json(run / RECORD)
+
+
+def _differences(
+    stored: Mapping[str, Any], wanted: Mapping[str, Any], unquoted: tuple[str, ...]
+) -> list[str]:
+    wanted = json.loads(to_json(wanted))
+    return [
+        name if name in unquoted else f"{name} (stored: {stored.get(name)}; now: {value})"
+        for name, value in wanted.items()
+        if stored.get(name) != value
+    ]
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The operating system releases the lock if the process dies."""
+        if self.path.is_file() or (not (self.path / RUN).exists() and any(self.path.glob("[!.]*"))):
+            raise InputError(f"{self.path} exists and is not a run folder. Pass another --out.")
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / ".lock")
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            raise InputError(
+                f"Another process is using {self.path}. Wait, or pass another --out."
+            ) from None
+        try:
+            for leftover in self.path.rglob(".*.partial"):
+                leftover.unlink()
+            yield
+        finally:
+            lock.release()
+
+    def claim(self, run: dict[str, Any]) -> None:
+        """Start this experiment here, or make sure that it is the one already here."""
+        if not (self.path / RUN).exists():
+            write_atomically(self.path / RUN, to_json(run))
+            return
+
+        def identity(of: Mapping[str, Any]) -> dict[str, Any]:
+            return {"data": of["data"]["fingerprint"], **of["protocol"]}
+
+        stored = read_json(self.path / RUN)
+        with reading(str(self.path / RUN)):
+            differences = _differences(identity(stored), identity(run), ("data",))
+        if differences or stored["splits"] != run["splits"]:
+            raise InputError(
+                f"{self.path} holds another experiment, which differs in its "
+                f"{listed(differences or ['splits'])}. Pass another --out."
+            )
+
+    def method_folder(self, name: str) -> Path:
+        return self.path / "methods" / slug(name)
+
+    def fold_file(self, name: str, repeat: int, fold: int) -> Path:
+        return self.method_folder(name) / f"repeat{repeat}-fold{fold}.npz"
+
+    def stored_methods(self) -> dict[str, dict[str, Any]]:
+        stored = [read_json(file) for file in sorted(self.path.glob(f"methods/*/{METHOD}"))]
+        return {method["name"]: method for method in stored}
+
+    def conflict(self, method: Mapping[str, Any]) -> str | None:
+        """Why the stored results of a method with this name can't be added to, if they can't."""
+        folder = self.method_folder(method["name"])
+        if not any(folder.glob("*.npz")):
+            return None
+        stored = read_json(folder / METHOD)["identity"]
+        if differences := _differences(stored, method["identity"], ("code",)):
+            return (
+                f"The stored results of {method['name']} differ in their {listed(differences)}. "
+                f"Pass another --out, or delete {folder} to train it again."
+            )
+        return None
+
+    def start_method(self, method: Mapping[str, Any]) -> None:
+        folder = self.method_folder(method["name"])
+        if not any(folder.glob("*.npz")):
+            write_atomically(folder / METHOD, to_json(method))

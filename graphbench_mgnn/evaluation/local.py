@@ -1,0 +1,128 @@
+"""Running units on this machine's cores, within its memory."""
+
+import os
+import pickle
+from collections.abc import Generator
+from contextlib import suppress
+from multiprocessing.connection import wait
+
+import cloudpickle
+from loky.backend import get_context
+
+from graphbench_mgnn.data.dataset import GraphDataset
+from graphbench_mgnn.evaluation.outcome import Failure, FoldResult
+from graphbench_mgnn.evaluation.unit import Unit
+from graphbench_mgnn.evaluation.worker import Worker, failure, serve
+
+Outcomes = Generator[tuple[Unit, FoldResult | Failure], None, None]
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+KILLED = "Its worker process died twice, the second time running alone: out of memory, or a crash."
+
+
+def in_this_process(dataset: GraphDataset, units: list[Unit]) -> Outcomes:
+    worker, failed = Worker(dataset), set()
+    for unit in units:
+        if unit.method.name not in failed:
+            outcome = worker.run(unit)
+            if isinstance(outcome, Failure):
+                failed.add(unit.method.name)
+            yield unit, outcome
+
+
+class _Process:
+    """A worker of its own, so that when it dies, it is known which unit it was running."""
+
+    def __init__(self, dataset: bytes) -> None:
+        # Unlike multiprocessing's, loky's processes never run the user's script again.
+        context = get_context("loky")
+        self.connection, theirs = context.Pipe()
+        self.process = context.Process(target=serve, args=(theirs, os.getpid()), env=ONE_THREAD)
+        self.process.start()
+        theirs.close()
+        self.unit: Unit | None = None
+        self.send(dataset)
+
+    def send(self, message: bytes) -> None:
+        with suppress(OSError):  # a dead worker is noticed when its answer is awaited
+            self.connection.send_bytes(message)
+
+    def stop(self) -> None:
+        self.process.terminate()
+        self.process.join()
+        self.connection.close()
+
+
+class _Pool:
+    def __init__(self, dataset: GraphDataset, units: list[Unit], jobs: int, memory: float) -> None:
+        self.dataset, self.jobs, self.memory = pickle.dumps(dataset), jobs, memory
+        self.waiting = list(units)
+        self.busy: dict[_Process, Unit] = {}
+        self.idle: list[_Process] = []
+        self.died_once: set[Unit] = set()
+
+    def outcomes(self) -> Outcomes:
+        while self.waiting or self.busy:
+            yield from self._start_what_fits()
+            ready = wait([worker.connection for worker in self.busy]) if self.busy else []
+            for worker in [worker for worker in self.busy if worker.connection in ready]:
+                yield from self._collect(worker)
+
+    def _start_what_fits(self) -> Outcomes:
+        while len(self.busy) < self.jobs and (fitting := list(filter(self._fits, self.waiting))):
+            last = self.idle[-1].unit if self.idle else None
+            taken = {unit.method.name for unit in self.busy.values()}
+            # Staying with a method reuses its representations, so share one only when all are taken.
+            unit = min(
+                fitting,
+                key=lambda u: (last is None or u.method is not last.method, u.method.name in taken),
+            )
+            self.waiting.remove(unit)
+            try:
+                message = cloudpickle.dumps(unit)
+            except Exception as error:
+                yield self._finished(unit, failure(error))
+                continue
+            worker = self.idle.pop() if self.idle else _Process(self.dataset)
+            worker.unit = self.busy[worker] = unit
+            worker.send(message)
+        while self.idle:  # they would only hold memory
+            self.idle.pop().stop()
+
+    def _fits(self, unit: Unit) -> bool:
+        running = list(self.busy.values())
+        if self.died_once.intersection([unit, *running]):
+            return not running
+        return not running or sum(one.memory for one in [unit, *running]) <= self.memory
+
+    def _collect(self, worker: _Process) -> Outcomes:
+        unit = self.busy.pop(worker)
+        try:
+            outcome = worker.connection.recv()
+        except (EOFError, OSError):
+            worker.stop()
+            if unit in self.died_once:
+                yield self._finished(unit, Failure(KILLED))
+            else:
+                self.died_once.add(unit)
+                self.waiting.append(unit)
+        else:
+            self.idle.append(worker)
+            yield self._finished(unit, outcome)
+
+    def _finished(
+        self, unit: Unit, outcome: FoldResult | Failure
+    ) -> tuple[Unit, FoldResult | Failure]:
+        if isinstance(outcome, Failure):
+            self.waiting = [other for other in self.waiting if other.method is not unit.method]
+        return unit, outcome
+
+
+def in_worker_processes(
+    dataset: GraphDataset, units: list[Unit], jobs: int, memory: float
+) -> Outcomes:
+    pool = _Pool(dataset, units, jobs, memory)
+    try:
+        yield from pool.outcomes()
+    finally:
+        for worker in [*pool.busy, *pool.idle]:
+            worker.stop()

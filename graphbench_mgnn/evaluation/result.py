@@ -1,0 +1,205 @@
+"""The results of a run, as tables and as an aggregate record."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from graphbench_mgnn.evaluation.comparison import Fold, Scorer
+from graphbench_mgnn.evaluation.folder import RECORD, RunFolder, read_record, to_json
+from graphbench_mgnn.evaluation.metrics import WITHIN_SITE
+from graphbench_mgnn.evaluation.outcome import FoldResult
+from graphbench_mgnn.evaluation.samples import Samples, Split
+from graphbench_mgnn.evaluation.standings import DONE, Standings
+from graphbench_mgnn.io.files import write_atomically
+from graphbench_mgnn.io.spreadsheet import write_csv
+
+TABLES = ("scores", "predictions", "hyperparameters", "trials", "comparisons", "folds", "excluded")
+
+
+@dataclass
+class RunResult:
+    """`by_method` holds each finished method's results, in the order of `samples.splits`."""
+
+    record: dict[str, Any]
+    samples: Samples
+    by_method: dict[str, list[FoldResult]]
+    folder: Path | None = None
+
+    @classmethod
+    def load(cls, run: str | Path) -> Self:
+        folder = RunFolder(Path(run))
+        record, samples = read_record(folder.path), Samples.load(folder.path)
+        by_method = {
+            name: [
+                FoldResult.load(folder.fold_file(name, s.repeat, s.fold)) for s in samples.splits
+            ]
+            for name, method in record["methods"].items()
+            if method["status"] == DONE
+        }
+        return cls(record, samples, by_method, folder.path)
+
+    def save(self, run: Path) -> None:
+        self.samples.save(run)
+        for name in TABLES:
+            write_csv(getattr(self, name), run / f"{name}.csv")
+        write_atomically(run / RECORD, to_json(self.record))
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.record["data"]["classes"])
+
+    @cached_property
+    def standings(self) -> Standings:
+        return Standings(self.record)
+
+    @property
+    def failures(self) -> dict[str, str]:
+        methods = self.record["methods"].items()
+        return {name: method["reason"] for name, method in methods if method["status"] == "failed"}
+
+    def _each_fold(self) -> Iterator[tuple[dict[str, Any], Split, FoldResult]]:
+        for name, results in self.by_method.items():
+            for split, result in zip(self.samples.splits, results, strict=True):
+                yield {"method": name, "repeat": split.repeat, "fold": split.fold}, split, result
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """A row per method, repeat and fold."""
+        scorer = _scorer(self.record, self.samples)
+        return _table(
+            key
+            | {
+                metric: value[0]
+                for metric, value in scorer.fold_scores(_fold(split, result)).items()
+            }
+            | {"seconds": result.seconds}
+            for key, split, result in self._each_fold()
+        )
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """A row per method, repeat and test sample, with a `score_CLASS` column per class."""
+        classes, subjects = np.array(self.classes), np.array(self.samples.subjects)
+        tables = [
+            pd.DataFrame(
+                key
+                | {"sample": split.test, "subject": subjects[split.test]}
+                | {
+                    "true": classes[self.samples.labels[split.test]],
+                    "predicted": classes[result.predicted],
+                }
+                | {
+                    f"score_{name}": column
+                    for name, column in zip(classes, result.scores.T, strict=True)
+                }
+            )
+            for key, split, result in self._each_fold()
+        ]
+        return pd.concat(tables or [_table(iter([]))], ignore_index=True)
+
+    @cached_property
+    def hyperparameters(self) -> pd.DataFrame:
+        """What each fold chose."""
+        return _table(key | result.parameters for key, _, result in self._each_fold())
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """Every trial. `value` is the objective on inner data, never on the test fold."""
+        return _table(
+            key
+            | {"trial": number}
+            | {name: trial[name] for name in ("state", "value", "epochs", "error")}
+            | trial["parameters"]
+            for key, _, result in self._each_fold()
+            for number, trial in enumerate(result.trials)
+        )
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """`difference` is a minus b; `p_corrected` is Holm's, over all pairs on that metric."""
+        columns = ["metric", "a", "b", "difference", "p", "p_corrected"]
+        return pd.DataFrame(self.standings.pairs, columns=columns)
+
+    @cached_property
+    def folds(self) -> pd.DataFrame:
+        subjects = np.array(self.samples.subjects)
+        return pd.concat(
+            [
+                pd.DataFrame(
+                    {
+                        "repeat": split.repeat,
+                        "fold": split.fold,
+                        "part": part,
+                        "sample": rows,
+                        "subject": subjects[rows],
+                    }
+                )
+                for split in self.samples.splits
+                for part, rows in (("train", split.train), ("test", split.test))
+            ],
+            ignore_index=True,
+        )
+
+    @property
+    def excluded(self) -> pd.DataFrame:
+        rows = [(name, why) for why, names in self.samples.excluded.items() for name in names]
+        return pd.DataFrame(rows, columns=["subject", "reason"])
+
+
+def _table(rows: Iterator[dict[str, Any]]) -> pd.DataFrame:
+    return pd.DataFrame(list(rows) or {"method": [], "repeat": [], "fold": []})
+
+
+def _fold(split: Split, result: FoldResult) -> Fold:
+    return Fold(split.repeat, split.test, result.predicted, result.scores)
+
+
+def _scorer(header: Mapping[str, Any], samples: Samples) -> Scorer:
+    """Folds are pooled when they are sites, or when any is too small to hold every class."""
+    tested = [len(np.unique(samples.labels[split.test])) for split in samples.splits]
+    pooled = header["protocol"]["split"] == "site" or min(tested) < len(header["data"]["classes"])
+    return Scorer(samples.labels, samples.people, samples.sites, pooled, header["protocol"]["seed"])
+
+
+def gather(
+    header: dict[str, Any],
+    samples: Samples,
+    entries: Mapping[str, dict[str, Any]],
+    folds: Mapping[str, Mapping[tuple[int, int], FoldResult]],
+    unscored: Mapping[str, tuple[str, str]],
+) -> RunResult:
+    """Score and compare the finished methods. `unscored` has the others' status and reason."""
+    by_method = {
+        name: [folds[name][split.repeat, split.fold] for split in samples.splits]
+        for name in sorted(entries)
+        if name not in unscored
+    }
+    scorer = _scorer(header, samples)
+    scores, pairs = scorer.compare(
+        {name: list(map(_fold, samples.splits, results)) for name, results in by_method.items()},
+        [header["protocol"]["objective"], WITHIN_SITE],
+    )
+    methods = {}
+    for name, entry in sorted(entries.items()):
+        if name in unscored:
+            methods[name] = entry | dict(zip(("status", "reason"), unscored[name], strict=True))
+            continue
+        results = by_method[name]
+        methods[name] = entry | {
+            "status": DONE,
+            "scores": scores[name],
+            "seconds": sum(result.seconds for result in results),
+            "balanced_by": sorted({result.balanced_by for result in results}),
+            "devices": sorted({result.device for result in results}),
+            "single_class_folds": sum(
+                len(np.unique(result.predicted)) == 1 < len(np.unique(samples.labels[split.test]))
+                for split, result in zip(samples.splits, results, strict=True)
+            ),
+        }
+    record = header | {"pooled": scorer.pooled, "methods": methods, "pairs": pairs}
+    return RunResult(record, samples, by_method)

@@ -1,0 +1,88 @@
+"""What a run keeps of its cohort, so that it can be scored and explained without the data."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from graphbench_mgnn.arrays import Array
+from graphbench_mgnn.errors import reading
+from graphbench_mgnn.evaluation.folder import to_json
+from graphbench_mgnn.io.files import atomic_file
+
+if TYPE_CHECKING:
+    from graphbench_mgnn.data.dataset import GraphDataset
+
+FILE = "samples.npz"
+
+
+@dataclass(frozen=True)
+class Split:
+    repeat: int
+    fold: int
+    train: Array
+    test: Array
+
+
+@dataclass
+class Samples:
+    """`sites` are positions in `site_names`, or −1. `class_means` is (classes, N, N)."""
+
+    labels: Array
+    people: Array
+    sites: Array | None
+    class_means: Array | None
+    planted: Array | None
+    subjects: list[str]
+    site_names: list[str]
+    excluded: dict[str, list[str]]
+    regions: pd.DataFrame | None
+    splits: list[Split]
+
+    @classmethod
+    def of(cls, dataset: "GraphDataset", splits: list[Split]) -> "Samples":
+        means = None
+        if dataset.graphs.share_nodes:
+            classes = range(dataset.num_classes)
+            means = np.array(
+                [dataset.measured_mean(np.flatnonzero(dataset.labels == c)) for c in classes]
+            )
+        table = dataset.participants
+        site_names = [] if dataset.sites is None else sorted(table["site"].dropna().unique())
+        return cls(
+            dataset.labels,
+            dataset.people,
+            dataset.sites,
+            means,
+            dataset.planted,
+            table["subject"].tolist(),
+            site_names,
+            dataset.excluded,
+            dataset.regions,
+            splits,
+        )
+
+    def save(self, run: Path) -> None:
+        arrays = {
+            name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
+        details = {name: value for name, value in vars(self).items() if name not in arrays}
+        details["regions"] = None if self.regions is None else self.regions.to_dict("list")
+        details["splits"] = [vars(split) for split in self.splits]
+        with atomic_file(run / FILE) as file:
+            np.savez(file, allow_pickle=False, details=to_json(details).encode(), **arrays)
+
+    @classmethod
+    def load(cls, run: Path) -> "Samples":
+        with reading(str(run / FILE)), np.load(run / FILE) as stored:
+            fields = json.loads(stored["details"].item())
+            fields |= {name: stored[name] for name in stored if name != "details"}
+        fields["regions"] = fields["regions"] and pd.DataFrame(fields["regions"])
+        fields["splits"] = [
+            Split(one["repeat"], one["fold"], np.array(one["train"]), np.array(one["test"]))
+            for one in fields["splits"]
+        ]
+        return cls(**fields)

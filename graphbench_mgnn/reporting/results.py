@@ -1,0 +1,58 @@
+"""A run's results, with the ways to read them."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from graphbench_mgnn.evaluation.result import RunResult
+from graphbench_mgnn.io.files import write_atomically
+from graphbench_mgnn.io.spreadsheet import write_csv
+from graphbench_mgnn.reporting import leaderboard
+from graphbench_mgnn.reporting.conclusion import conclusion
+
+
+class Results(RunResult):
+    """What `evaluate` and `load_run` return."""
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        """A row per method, best first, with each score's mean, `_sd`, `_low` and `_high`."""
+        rows = []
+        for name in self.standings.ranked(self.standings.objective):
+            method, row = self.record["methods"][name], {"method": name}
+            for metric, score in method["scores"].items():
+                row[metric] = score["mean"]
+                row |= {f"{metric}_{part}": score[part] for part in ("sd", "low", "high")}
+            rows.append(row | {"seconds": method["seconds"]})
+        return pd.DataFrame(rows)
+
+    @property
+    def conclusion(self) -> str:
+        return conclusion(self.standings)
+
+    def to_markdown(self) -> str:
+        return leaderboard.markdown(self.standings)
+
+    def to_latex(self) -> str:
+        table = leaderboard.table(self.standings).latex()
+        return f"% {leaderboard.title(self.record)!a}\n{table}"
+
+    def save(self, run: Path) -> None:
+        super().save(run)
+        write_atomically(run / "leaderboard.md", self.to_markdown())
+        write_atomically(run / "leaderboard.tex", self.to_latex())
+        write_csv(
+            self.leaderboard.assign(simulated=self.record["data"]["simulated"]),
+            run / "leaderboard.csv",
+        )
+
+    def __repr__(self) -> str:
+        return self.to_markdown()
+
+    def _repr_markdown_(self) -> str:
+        return self.to_markdown()
+
+
+def load_run(run: str | Path) -> Results:
+    """The results in a run folder. Neither the data nor the methods are needed."""
+    return Results.load(run)

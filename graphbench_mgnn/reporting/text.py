@@ -1,0 +1,76 @@
+"""Tables and users' text, in Markdown, LaTeX and the terminal. Text always stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
+LATEX |= {"±": r"$\pm$", "≈": r"$\approx$", "★": r"$\star$", "–": "--"}
+LATEX |= {character: "\\" + character for character in "&%$#_{}"}
+
+
+def printable(text: object) -> str:
+    """Without the control characters that would steer a terminal."""
+    return CONTROL.sub("\ufffd", str(text))
+
+
+def _one_line(text: object) -> str:
+    return " ".join(printable(text).split())
+
+
+def escape_markdown(text: object) -> str:
+    escaped = re.sub(r"([\\`*_\[\]|~$!#&])", r"\\\1", _one_line(text))
+    return escaped.replace("<", "&lt;").replace(">", "&gt;")
+
+
+def escape_latex(text: object) -> str:
+    return _one_line(text).translate(str.maketrans(LATEX))
+
+
+def spoken_list(items: Iterable[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def markdown(self) -> str:
+        lines = [map(escape_markdown, row) for row in (self.headings, *self.rows)]
+        rule = "|" + "---|" * len(self.headings)
+        heading, *body = (f"| {' | '.join(line)} |" for line in lines)
+        return "\n".join([heading, rule, *body]) + "\n"
+
+    def latex(self) -> str:
+        heading, *body = (
+            " & ".join(map(escape_latex, row)) + r" \\" for row in (self.headings, *self.rows)
+        )
+        start = rf"\begin{{tabular}}{{{'l' * len(self.headings)}}}"
+        return "\n".join(
+            [start, r"\hline", heading, r"\hline", *body, r"\hline", r"\end{tabular}", ""]
+        )
+
+    def show(self) -> None:
+        table = RichTable(
+            box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True
+        )
+        for heading in self.headings:
+            table.add_column(Text(printable(heading)), overflow="fold")
+        for row in self.rows:
+            table.add_row(*(Text(printable(cell)) for cell in row))
+        console = Console()
+        # Piped output isn't squeezed into a terminal's width.
+        (console if console.is_terminal else Console(width=240)).print(table)
+
+
+def say(text: str = "", style: str | None = None, error: bool = False) -> None:
+    Console(stderr=error, soft_wrap=True).print(Text(printable(text), style or ""))
