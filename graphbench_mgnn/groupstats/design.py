@@ -73,7 +73,7 @@ def make_design(
     sizes = regressors.sum(0).astype(int).tolist()
     if levels:
         counts = zip(levels, [len(rows) - sum(sizes), *sizes], strict=True)
-        notes.insert(0, f"Groups of {name}: {', '.join(f'{g} ({n})' for g, n in counts)}.")
+        notes.insert(0, f"Compared by {name}: {', '.join(f'{g} ({n})' for g, n in counts)}.")
     else:
         notes.insert(0, f"{name} is taken as a continuous variable, in {len(rows)} subjects.")
     coded = {str(column): _code_covariate(values) for column, values in table.items()}

@@ -13,6 +13,7 @@ from graphbench_mgnn.groupstats import edge_wavelets
 from graphbench_mgnn.groupstats.comparison import Comparison, split_options
 from graphbench_mgnn.groupstats.design import Design, make_design
 from graphbench_mgnn.groupstats.inference import Inference, judge, no_progress, require_subjects
+from graphbench_mgnn.groupstats.linear_model import describe_effects
 from graphbench_mgnn.groupstats.nbs import network_based_statistic
 
 EDGE_METHODS = ("wmd", "raw", "nbs")
@@ -56,7 +57,7 @@ def compare_edges(
     ends |= {"region_i": names[pairs[:, 0]], "region_j": names[pairs[:, 1]]}
     if result.regions is not None:
         result.regions.insert(1, "region", names[result.regions["node"]])
-    notes = (*design.notes, selection, inference.describe())
+    notes = (*design.notes, selection, inference.describe(), describe_effects(design))
     return replace(result, table=pd.DataFrame(ends).join(result.table), notes=notes)
 
 

@@ -61,8 +61,10 @@ def reported_statistic(trace: Array, multivariate: bool, design: Design) -> tupl
     return ("t", np.sqrt(squared)) if tested == 1 else ("F", squared / tested)
 
 
-def effect_name(design: Design) -> str:
-    return {0: "partial correlation", 2: "Cohen's d"}.get(len(design.levels), "partial η²")
+def describe_effects(design: Design) -> str:
+    if len(design.levels) == 2:
+        return f"Effect sizes are Cohen's d, of {design.levels[1]} minus {design.levels[0]}."
+    return f"Effect sizes are partial {'η²' if design.levels else 'correlations'}."
 
 
 def effects(values: Array, design: Design) -> pd.DataFrame:

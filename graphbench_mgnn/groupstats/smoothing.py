@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from graphbench_mgnn.arrays import Array
@@ -12,7 +13,6 @@ from graphbench_mgnn.spectral import (
     FilterBank,
     Mesh,
     WaveletTransform,
-    band_widths,
     bank_of_widths,
     graph_laplacian,
 )
@@ -28,7 +28,7 @@ class Smoothing:
     """`levels[k]` is the inverse transform of bands 0 to k. The last is the input."""
 
     levels: Array  # (bands, V) or (bands, V, columns)
-    widths: list[float]  # the FWHM of each level's blur in millimetres; 0 for the last
+    widths: list[float]  # the FWHM of a Gaussian blur like each level's, in mm; 0 for the last
 
 
 def smooth_surface(
@@ -58,8 +58,14 @@ def smooth_surface(
     smoothed = WaveletTransform(laplacian, response, TOLERANCE).forward((columns[valid] - centre).T)
     levels = np.repeat(columns[None], bands, axis=0)
     levels[:, valid] = smoothed.T + centre
-    widths = band_widths(lambda eigenvalues: response(eigenvalues)[:-1], mesh.diffusivity)
-    return Smoothing(levels.reshape(bands, *values.shape), [*widths, 0.0])
+    return Smoothing(levels.reshape(bands, *values.shape), _blurs(response, mesh))
+
+
+def _blurs(response: Response, mesh: Mesh) -> list[float]:
+    """The FWHM of the Gaussian that halves the same wavelength as each level does."""
+    waves = torch.logspace(-5, 2, 10_000, dtype=torch.float64) / mesh.mean_edge
+    halved = (response(mesh.diffusivity * waves**2) < 0.5).numpy()
+    return [4 * np.log(2) / waves[row.argmax()].item() if row.any() else 0.0 for row in halved]
 
 
 def smoothing_bank(mesh: Mesh, bands: int, coarsest: float | None, kernel: str) -> FilterBank:

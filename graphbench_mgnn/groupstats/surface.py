@@ -17,6 +17,7 @@ from graphbench_mgnn.groupstats.inference import (
     no_progress,
     require_subjects,
 )
+from graphbench_mgnn.groupstats.linear_model import describe_effects
 from graphbench_mgnn.spectral import Mesh, WaveletTransform, bank_of_widths, graph_laplacian
 from graphbench_mgnn.spectral.harmonics import spherical_smoothing
 
@@ -33,6 +34,9 @@ class SurfaceSettings:
     fwhm: float | None = None  # spharm's smoothing
     sphere: Any = None  # for spharm: the mesh's (V, 3) coordinates on a sphere, or (coords, faces)
     mask: Array | None = None  # (V,), true where a vertex may be tested
+
+    def widths_on(self, mesh: Mesh) -> list[float]:
+        return default_widths(mesh) if self.widths is None else sorted(self.widths, reverse=True)
 
 
 def compare_surface(
@@ -57,12 +61,12 @@ def compare_surface(
     signals = design.select(as_signals(signals, mesh))
     valid, masking = valid_vertices(signals, settings.mask)
     if method == "wmd":
-        require_subjects(design, len(settings.widths or default_widths(mesh)))
+        require_subjects(design, len(settings.widths_on(mesh)))
     features, scope = surface_features(signals, mesh, valid, method, settings, inference.progress)
     values = features[..., 0] if method != "wmd" else signals[:, valid]
     table = judge(features, values, design, inference, multivariate=method == "wmd")
     table.insert(0, "vertex", np.flatnonzero(valid))
-    notes = (*design.notes, masking, inference.describe())
+    notes = (*design.notes, masking, inference.describe(), describe_effects(design))
     return Comparison(method, table, table.attrs["statistic"], scope, notes)
 
 
@@ -123,7 +127,7 @@ def surface_features(
         fwhm = default_widths(mesh)[0] if settings.fwhm is None else settings.fwhm
         smoothed = _spherical_features(signals, mesh, valid, settings.sphere, fwhm)
         return smoothed, f"A finding speaks of a neighbourhood {fwhm:.3g} mm wide (FWHM)."
-    widths = sorted(settings.widths or default_widths(mesh), reverse=True)
+    widths = settings.widths_on(mesh)
     bank = bank_of_widths(mesh, widths, settings.kernel)
     transform = WaveletTransform(graph_laplacian(mesh.adjacency[valid][:, valid]), bank)
     # Without the mean map, float32 spends its digits on the differences between subjects.

@@ -1,0 +1,184 @@
+"""The `compare` commands."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from graphbench_mgnn.cli import group_options as shared
+from graphbench_mgnn.cli.options import DatasetOptions, Plugins, load_plugins, with_dataset_options
+from graphbench_mgnn.errors import InputError, require_choice
+
+if TYPE_CHECKING:
+    from graphbench_mgnn.datasets.surfaces_geometry import SurfaceCohort
+    from graphbench_mgnn.datasets.surfaces_meshes import MeshOptions
+
+SURFACE_DEMO = "thinning-sim"
+ONLY_FOR_CONNECTOMES = ("data_dir", "regions", "kind", "connectivity", "fisher_z", "runs", "option")
+
+app = typer.Typer(help="Find where groups differ.", no_args_is_help=True)
+
+
+@app.command()
+@with_dataset_options("confounds")
+def edges(
+    reader: DatasetOptions,
+    dataset: Annotated[str, Option(help="A name such as adni-sim, or your cohort's folder.")],
+    group: shared.Group = None,
+    covariates: shared.Covariates = "",
+    method: Annotated[str, Option(help="wmd, raw, nbs, several with commas, or all.")] = "wmd",
+    correction: shared.Correction = "permutation",
+    permutations: int = 5000,
+    alpha: float = 0.05,
+    seed: int = 0,
+    min_presence: Annotated[
+        float, Option(help="Test edges that are not zero in at least this share of subjects.")
+    ] = 0.5,
+    bands: Annotated[int, Option(help="For wmd on sparse connectomes.")] = 2,
+    span: Annotated[float, Option(help="Larger makes wmd's widest band wider.")] = 1.5,
+    kernel: shared.Kernel = "spline",
+    threshold: Annotated[float, Option(help="The |t| from which nbs joins edges.")] = 3.0,
+    categorical: shared.Categorical = "",
+    continuous: shared.Continuous = False,
+    drop_incomplete: shared.DropIncomplete = False,
+    plugins: Plugins = None,
+    out: shared.Out = None,
+) -> None:
+    """Find the connections that differ between groups."""
+    import pandas as pd
+
+    from graphbench_mgnn.groupstats.edges import EDGE_METHODS, compare_edges
+    from graphbench_mgnn.reporting.group_edges import with_planted, write_edge_study
+    from graphbench_mgnn.reporting.group_progress import method_progress
+    from graphbench_mgnn.reporting.group_summary import Study, show_study
+
+    methods = shared.chosen_methods(method, EDGE_METHODS)
+    folder = shared.empty_folder(out, "compare-edges")
+    options = shared.inference_options(correction, permutations, alpha, seed)
+    load_plugins(plugins)
+    # A column other than the target may be continuous, so it can't be read as class labels.
+    target = reader.given.get("target", "" if group and "classes" not in reader.given else group)
+    by_class = group in (None, target)
+    cohort = reader.load(dataset, target=target)
+    if cohort.matrices is None:
+        raise InputError(
+            f"The graphs of {cohort.name} don't share nodes, so no edge can be compared."
+        )
+    participants = cohort.participants
+    if by_class:
+        classes = pd.Categorical.from_codes(cohort.labels, cohort.classes)
+        participants = participants.assign(**{cohort.target: classes})
+    tested = group if group and not by_class else cohort.target
+    options |= shared.model_columns(participants, tested, covariates, categorical, continuous)
+    options |= {"people": cohort.people, "drop_incomplete": drop_incomplete}
+    options |= {"bands": bands, "span": span, "kernel": kernel, "threshold": threshold}
+    options |= {"min_presence": min_presence, "missing": cohort.missing}
+    options["names"] = None if cohort.regions is None else list(cohort.regions["name"])
+    results = []
+    for name in methods:
+        with method_progress(name) as progress:
+            result = compare_edges(cohort.matrices, method=name, progress=progress, **options)
+        planted = cohort.planted if by_class else None
+        results.append(result if planted is None else with_planted(result, planted))
+    notes = shared.reading_notes(cohort.notes, cohort.excluded)
+    study = Study(cohort.name, cohort.simulated, notes, results)
+    write_edge_study(study, cohort.regions, folder)
+    show_study(study, folder)
+
+
+@app.command()
+@with_dataset_options("confounds", "target", *ONLY_FOR_CONNECTOMES)
+def surface(
+    reader: DatasetOptions,
+    dataset: Annotated[
+        str,
+        Option(
+            help=f"A folder of maps or FreeSurfer subjects, a stacked array, or {SURFACE_DEMO}."
+        ),
+    ],
+    mesh: Annotated[
+        list[str] | None,
+        Option(help="fsaverage5, a FreeSurfer template's folder, or a file for each hemisphere."),
+    ] = None,
+    hemi: Annotated[
+        str | None, Option(help="lh, rh or both. Default: what the maps cover.")
+    ] = None,
+    group: shared.Group = None,
+    covariates: shared.Covariates = "",
+    method: Annotated[str, Option(help="wmd, raw, spharm, several with commas, or all.")] = "wmd",
+    correction: shared.Correction = "permutation",
+    permutations: int = 5000,
+    alpha: float = 0.05,
+    seed: int = 0,
+    widths: Annotated[str, Option(help="wmd's bands in mm. Default on a cortex: 20,10.")] = "",
+    kernel: shared.Kernel = "spline",
+    fwhm: Annotated[float | None, Option(help="spharm's in mm. Default on a cortex: 20.")] = None,
+    sphere: Annotated[list[Path] | None, Option(help="The mesh as a sphere, for spharm.")] = None,
+    masks: shared.Masks = None,
+    measure: Annotated[str, Option(help="Which map of a FreeSurfer subject.")] = "thickness",
+    categorical: shared.Categorical = "",
+    continuous: shared.Continuous = False,
+    drop_incomplete: shared.DropIncomplete = False,
+    file_format: shared.Format = "gifti",
+    out: shared.Out = None,
+) -> None:
+    """Find where on a surface groups differ."""
+    from graphbench_mgnn.datasets import surfaces_geometry as geometry
+    from graphbench_mgnn.datasets.surfaces import diagnosis_column, surface_people
+    from graphbench_mgnn.datasets.surfaces_meshes import MeshOptions
+    from graphbench_mgnn.groupstats.surface import SURFACE_METHODS, compare_surface
+    from graphbench_mgnn.io.surfaces import FORMATS
+    from graphbench_mgnn.reporting.group_progress import method_progress
+    from graphbench_mgnn.reporting.group_summary import Study, show_study
+    from graphbench_mgnn.reporting.group_surfaces import write_surface_study
+
+    methods = shared.chosen_methods(method, SURFACE_METHODS)
+    require_choice("format", file_format, FORMATS)
+    folder = shared.empty_folder(out, "compare-surface")
+    options = shared.inference_options(correction, permutations, alpha, seed)
+    options |= {"widths": _numbers(widths), "kernel": kernel, "fwhm": fwhm}
+    meshes = MeshOptions(mesh or (), sphere or (), masks or (), hemi)
+    cohort = _surface_cohort(dataset, meshes, measure, group, reader)
+    tested = group or diagnosis_column(cohort.participants)
+    options |= shared.model_columns(
+        cohort.participants, tested, covariates, categorical, continuous
+    )
+    options |= {"people": surface_people(cohort), "drop_incomplete": drop_incomplete}
+    options["mask"] = geometry.joined_mask(cohort.surfaces)
+    options["sphere"] = geometry.joined_sphere(cohort.surfaces)
+    if "spharm" in methods and options["sphere"] is None:
+        raise InputError("spharm needs the mesh's sphere. Pass --sphere, or --method wmd,raw.")
+    joined, results = geometry.joined_mesh(cohort.surfaces), []
+    for name in methods:
+        with method_progress(name) as progress:
+            result = compare_surface(cohort.maps, joined, method=name, progress=progress, **options)
+        if cohort.planted is not None and tested == "group":
+            table = result.table.assign(planted=cohort.planted[result.table["vertex"]])
+            result = replace(result, table=table)
+        results.append(result)
+    notes = shared.reading_notes(cohort.notes, cohort.excluded)
+    study = Study(cohort.name, cohort.simulated, notes, results)
+    write_surface_study(study, cohort.surfaces, folder, file_format)
+    show_study(study, folder)
+
+
+def _surface_cohort(
+    dataset: str, meshes: "MeshOptions", measure: str, group: str | None, reader: DatasetOptions
+) -> "SurfaceCohort":
+    from graphbench_mgnn.datasets.surfaces import load_surface_cohort
+    from graphbench_mgnn.datasets.surfaces_simulated import simulated_thinning
+
+    if dataset != SURFACE_DEMO:
+        return load_surface_cohort(Path(dataset), meshes, measure, target=group, **reader.given)
+    if reader.given or meshes.mesh or meshes.sphere or meshes.mask:
+        raise InputError(f"{SURFACE_DEMO} reads no files. Remove the options for reading data.")
+    return simulated_thinning([meshes.hemi] if meshes.hemi in ("lh", "rh") else ["lh", "rh"])
+
+
+def _numbers(text: str) -> list[float] | None:
+    try:
+        return [float(word) for word in shared.words(text)] or None
+    except ValueError:
+        raise InputError(f"--widths {text} must be numbers with commas, as in 20,10,5.") from None

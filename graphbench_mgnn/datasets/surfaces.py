@@ -1,0 +1,230 @@
+"""A cohort of surface maps: a file per scan, a stacked array, or a FreeSurfer subjects folder."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xxhash
+
+from graphbench_mgnn.arrays import Array
+from graphbench_mgnn.data.participants import find_column, usual_columns
+from graphbench_mgnn.datasets.cohort.assemble import LABEL, select_rows
+from graphbench_mgnn.datasets.cohort.findings import Findings
+from graphbench_mgnn.datasets.cohort.join import FILES, data_files, join_files
+from graphbench_mgnn.datasets.cohort.options import UNLABELLED, CohortOptions, cohort_options
+from graphbench_mgnn.datasets.cohort.table import (
+    find_table,
+    one_row_each,
+    read_participants,
+    with_ids,
+)
+from graphbench_mgnn.datasets.surfaces_geometry import Surface, SurfaceCohort
+from graphbench_mgnn.datasets.surfaces_meshes import BUNDLED, MeshOptions, load_surfaces
+from graphbench_mgnn.errors import InputError, listed, reading, refuse
+from graphbench_mgnn.io.arrays import require_memory
+from graphbench_mgnn.io.files import list_files
+from graphbench_mgnn.io.ids import id_key
+from graphbench_mgnn.io.surfaces import MAP_SUFFIXES, hemisphere_of, read_maps
+from graphbench_mgnn.io.text import read_text
+
+TEMPLATE_FOLDER = re.compile(r"(.*/)?fsaverage\w*/(surf|label|mri|xhemi)/")
+RESAMPLED = re.compile(r"(?:^|/)[lr]h\.(.+?)(?:\.fwhm(\d+))?\.(fsaverage\w*)\.mg[hz]$")
+SEPARATOR = re.compile(r'[\s,;|"]+')
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+TITLE_LINES = 5
+NATIVE = re.compile(r"(^|/)[lr]h\.(thickness|area|curv|sulc|volume)$")
+
+
+def load_surface_cohort(
+    path: Path, meshes: MeshOptions, measure: str = "thickness", **given: Any
+) -> SurfaceCohort:
+    """`path` is the cohort's folder or a stacked array. `given` are `CohortOptions`.
+
+    With `classes`, the `target` column holds the merged classes.
+    """
+    path = path.expanduser().resolve()
+    if not path.exists():
+        raise InputError(f"There is no folder or file {path}. Check the path.")
+    folder = path.parent if path.is_file() else path
+    options, files, findings = cohort_options(folder, given), list_files(folder), Findings()
+    source = find_table(folder, files, options)
+    others = [source, *map(Path, meshes.mesh), *meshes.sphere, *meshes.mask]
+    others = [file.resolve() for file in others]
+    maps = [path.name] if path.is_file() else _map_files(files, options, measure, meshes)
+    maps = [file for file in maps if path.is_file() or (folder / file).resolve() not in others]
+    table = read_participants(source, options)
+
+    # So few files can't be a cohort of one scan each.
+    if stacked := 0 < len(maps) <= 2:
+        if not (options.id_column or usual_columns(table, "subject")):
+            table = table.assign(subject=[f"row {number}" for number in table.index])
+        rows = with_ids(table, options, source.name).reset_index(drop=True)
+        for file in maps:
+            _require_same_order(folder / file, rows["subject"].dropna(), source.name)
+        rows = findings.keep(rows.assign(**{FILES: ""}), rows["subject"].notna(), "no id")
+    else:
+        rows = one_row_each(with_ids(table, options, source.name), options, findings, source.name)
+        rows = join_files(rows, maps, findings)
+    if rows.empty:
+        raise InputError(
+            f"No map in {folder} has an id from {source.name} in its path. Maps: "
+            f"{listed(maps, 3) or 'none'}. Check --id-column and --pattern."
+        )
+    rows = _selected(rows, options, findings)
+    used = maps if stacked else [file for own in rows[FILES] for file in own]
+    hemispheres = sorted({found for file in used if (found := hemisphere_of(file))})
+    surfaces = load_surfaces(_with_template(meshes, folder, used), hemispheres)
+
+    reader = _Reader(folder, surfaces, options.variable)
+    require_memory(4 * len(rows) * reader.vertices, "The maps")
+    if stacked:
+        values = reader.joined(maps, path.name, len(table))[rows.index]
+    else:
+        values = np.empty((len(rows), reader.vertices), np.float32)
+        for row, (subject, own) in enumerate(zip(rows["subject"], rows[FILES], strict=True)):
+            with findings.collecting():
+                values[row] = reader.joined(own, subject, 1)
+    refuse(findings.problems)
+    names = ", ".join(surface.name for surface in surfaces)
+    notes = [
+        f"Read {len(values)} scans ({names}) from {'' if stacked else 'files like '}{used[0]}."
+    ]
+    if stacked:
+        notes.append(f"The maps are taken to be in the order of the rows of {source.name}.")
+    participants = rows.drop(columns=FILES).reset_index(drop=True)
+    return SurfaceCohort(path.name, values, surfaces, participants, notes, findings.excluded)
+
+
+def surface_people(cohort: SurfaceCohort) -> Array:
+    """A key per scan. Scans of one person share it, and so do identical maps."""
+    keys = cohort.participants["subject"].map(id_key)
+    hashes = np.array([xxhash.xxh3_128_hexdigest(row.tobytes()) for row in cohort.maps])
+    return np.asarray(keys.groupby(hashes).transform("first"))
+
+
+def diagnosis_column(participants: pd.DataFrame) -> str:
+    usual = usual_columns(participants, "target")
+    if len(usual) != 1:
+        raise InputError(f"Say which column to test with --group: {listed(usual or participants)}.")
+    return usual[0]
+
+
+def _require_same_order(stack: Path, subjects: pd.Series, table: str) -> None:
+    """A stack is matched to the table by position, so any ids in it must not say otherwise."""
+    if stack.suffix.lower() not in TEXT_SUFFIXES:
+        return
+    with reading(stack.name):
+        lines = read_text(stack).splitlines()
+    expected = list(dict.fromkeys(subjects.map(id_key)))
+    first_column = [SEPARATOR.split(line.lstrip('" '), 1)[0] for line in lines]
+    for cells in (first_column, *map(SEPARATOR.split, lines[:TITLE_LINES])):
+        if len(cells) > 2 * len(subjects):
+            continue  # runs over vertices
+        found = [key for key in dict.fromkeys(map(id_key, cells)) if key in expected]
+        if 2 * len(found) > len(expected) and found != expected:
+            raise InputError(
+                f"{stack.name}: its ids ({listed(found, 3)}) are not those of {table} "
+                f"({listed(expected, 3)}), in the same order. Sort both files alike."
+            )
+
+
+def _selected(rows: pd.DataFrame, options: CohortOptions, findings: Findings) -> pd.DataFrame:
+    target = UNLABELLED
+    if options.classes:
+        target = find_column(rows, options.target or diagnosis_column(rows))
+    rows, order = select_rows(rows, target, options, findings)
+    if rows.empty:
+        raise InputError("No scan is left after --where, --classes and --exclude. Loosen them.")
+    if order:
+        rows = rows.assign(**{target: pd.Categorical(rows[LABEL], order)})
+    return rows.drop(columns=LABEL)
+
+
+def _map_files(
+    files: Sequence[str], options: CohortOptions, measure: str, meshes: MeshOptions
+) -> list[str]:
+    files = [file for file in files if not TEMPLATE_FOLDER.match(file)]
+    native = [file for file in files if NATIVE.search(file)]
+    files = sorted(set(files) - set(native))
+    resampled = {file: found for file in files if (found := RESAMPLED.search(file))}
+    if options.pattern is None and resampled:
+        return _unsmoothed(resampled, measure, meshes)
+    if native and options.pattern is None:
+        raise InputError(
+            f"{native[0]} is on the subject's own mesh, so it can't be compared across people. "
+            "Run recon-all -qcache to resample the maps to fsaverage."
+        )
+    maps = [f for f in files if f.lower().endswith(MAP_SUFFIXES) and ".surf.gii" not in f.lower()]
+    return data_files(maps, replace(options, pattern=options.pattern or "*"))
+
+
+def _unsmoothed(
+    resampled: dict[str, re.Match[str]], measure: str, meshes: MeshOptions
+) -> list[str]:
+    """One kind of file from `recon-all -qcache`: the unsmoothed, which keeps the fine bands."""
+    kinds = {found.groups("") for found in resampled.values()}
+    usable = [kind for kind in kinds if kind[0] == measure and kind[1] in ("", "0")]
+    if not usable:
+        offered = sorted(f"{name}{width and '.fwhm' + width}" for name, width, _ in kinds)
+        raise InputError(
+            f"There is no unsmoothed {measure} map, only {listed(offered)}. Name another with "
+            "--measure, or pick smoothed maps with, say, --pattern '*.thickness.fwhm10.*'."
+        )
+    named = [Path(mesh).name for mesh in meshes.mesh]
+    chosen = min(usable, key=lambda kind: (kind[2] not in named, kind[2], kind[1]))
+    return [file for file, found in resampled.items() if found.groups("") == chosen]
+
+
+def _with_template(meshes: MeshOptions, folder: Path, maps: Sequence[str]) -> MeshOptions:
+    """Without --mesh, the template that the maps are named after."""
+    if meshes.mesh:
+        return meshes
+    template = found[3] if (found := RESAMPLED.search(maps[0])) else None
+    if template and (folder / template).is_dir():
+        return replace(meshes, mesh=[str(folder / template)])
+    if template == BUNDLED:
+        return replace(meshes, mesh=[BUNDLED])
+    hint = (
+        f"the folder $FREESURFER_HOME/subjects/{template}" if template else f"a file or {BUNDLED}"
+    )
+    raise InputError(f"Say which mesh the maps are on: pass --mesh with {hint}.")
+
+
+class _Reader:
+    def __init__(self, folder: Path, surfaces: Sequence[Surface], variable: str | None) -> None:
+        self.folder, self.variable = folder, variable
+        self.sizes = {surface.name: len(surface.mesh.coords) for surface in surfaces}
+        self.vertices = sum(self.sizes.values())
+
+    def joined(self, files: Sequence[str], owner: str, count: int) -> Array:
+        """(count, all vertices) from one file, or from one for each hemisphere."""
+        if not any(map(hemisphere_of, files)):
+            return self._one(files, owner, "map", count, self.vertices)
+        # One mesh may hold both hemispheres, left first.
+        sizes = (
+            dict.fromkeys(("lh", "rh"), self.vertices // 2) if "mesh" in self.sizes else self.sizes
+        )
+        own = {name: [file for file in files if hemisphere_of(file) == name] for name in sizes}
+        return np.hstack([self._one(own[n], owner, f"{n} map", count, sizes[n]) for n in sizes])
+
+    def _one(self, files: Sequence[str], owner: str, what: str, count: int, size: int) -> Array:
+        if not files:
+            raise InputError(f"{owner} has no {what}. Add it, or use --exclude or --hemi.")
+        if len(files) > 1:
+            raise InputError(f"{listed(files)} could each be {owner}'s {what}. Use --pattern.")
+        values = read_maps(self.folder / files[0], self.variable, files[0])
+        if values.shape != (count, size):
+            values = values.T
+        if values.shape != (count, size):
+            rows = f" for each of the table's {count} rows" if count > 1 else ""
+            raise InputError(
+                f"{files[0]}: holds {min(values.shape):,} × {max(values.shape):,} values, but the "
+                f"mesh needs {size:,}{rows}. Check --mesh and --hemi, or resample the map."
+            )
+        if count == 1 and not np.nan_to_num(values).any():
+            raise InputError(f"{files[0]}: is all zero or missing. Pass --exclude {owner}.")
+        return values

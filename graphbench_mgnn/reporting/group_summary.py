@@ -1,0 +1,99 @@
+"""What every comparison writes: its tables, and a summary with the methods side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from graphbench_mgnn.arrays import Array
+from graphbench_mgnn.groupstats import Comparison
+from graphbench_mgnn.io.files import write_atomically
+from graphbench_mgnn.io.spreadsheet import write_csv
+from graphbench_mgnn.reporting.text import Table, escape_markdown, say
+
+
+@dataclass(frozen=True)
+class Study:
+    """The comparisons of one dataset, by one or more methods."""
+
+    name: str
+    simulated: bool
+    notes: Sequence[str]  # from reading the data
+    results: Sequence[Comparison]
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} (simulated data)" if self.simulated else self.name
+
+
+def minus_log_p(p: pd.Series) -> Array:
+    """−log10 p, at most 300 where p has underflowed to zero."""
+    return np.asarray(np.log10(1 / p.to_numpy(float).clip(min=1e-300)))
+
+
+def counts(study: Study) -> Table:
+    """A row per method and level. Where `planted` is known, how many findings lie in it."""
+    rows = []
+    for result in study.results:
+        for level, table in _levels(result).items():
+            found = table[table["significant"]]
+            row = {
+                "method": result.method,
+                "level": level,
+                "statistic": result.statistic,
+                "tested": f"{len(table):,}",
+                "significant": f"{len(found):,}",
+                "least corrected p": f"{table['p_corrected'].min():.2g}",
+            }
+            if "planted" in table:
+                row["planted ones found"] = (
+                    f"{found['planted'].sum():,} of {table['planted'].sum():,}"
+                )
+            rows.append(row)
+    cells = pd.DataFrame(rows).fillna("")
+    return Table(list(cells.columns), cells.to_numpy().tolist())
+
+
+def remarks(study: Study) -> list[str]:
+    """The notes that methods share, then each method's own."""
+    shared = [n for n in study.results[0].notes if all(n in r.notes for r in study.results)]
+    lines = [*study.notes, *shared]
+    for result in study.results:
+        own = [note for note in result.notes if note not in shared]
+        if result.overall is not None:
+            mean = result.overall.iloc[0]
+            own.append(
+                f"The global mean, tested apart: effect size {mean['effect_size']:.2f} "
+                f"({mean['direction']}), p = {mean['p_corrected']:.2g}."
+            )
+        lines.append(" ".join([f"{result.method}: {result.scope}", *own]))
+    if len(study.results) > 1:
+        lines.append("Each method is corrected by itself: choose yours before you look.")
+    return lines
+
+
+def show_study(study: Study, folder: Path) -> None:
+    say(study.title, "bold")
+    counts(study).show()
+    say()
+    for line in remarks(study):
+        say(line)
+    say(f"\nSaved in {folder}")
+
+
+def write_tables(study: Study, folder: Path) -> None:
+    for result in study.results:
+        for level, table in {**_levels(result), "global": result.overall}.items():
+            if table is not None:
+                labelled = table.assign(data="simulated") if study.simulated else table
+                write_csv(labelled, folder / f"{result.method}_{level}.csv")
+    lines = [f"- {escape_markdown(line)}" for line in remarks(study)]
+    parts = [f"# {escape_markdown(study.title)}", counts(study).markdown(), "\n".join(lines)]
+    write_atomically(folder / "summary.md", "\n\n".join(part.strip() for part in parts) + "\n")
+
+
+def _levels(result: Comparison) -> dict[str, pd.DataFrame]:
+    levels = {"vertices" if "vertex" in result.table else "edges": result.table}
+    return levels if result.regions is None else {**levels, "regions": result.regions}
