@@ -44,6 +44,7 @@ def evaluate(
     device: str = "cpu",
     scheduler: Any = None,
     out: str | Path | Callable[[Experiment], Path] | None = None,
+    report: bool = True,
     progress: bool = True,
 ) -> Results:
     """Run methods, and the two references, under nested cross-validation.
@@ -58,6 +59,7 @@ def evaluate(
     jobs, memory: the processes and gigabytes to use; by default, all that are free.
     scheduler: a Dask address or client; by default, the active client if there is one.
     out: a folder that stores each result as it finishes, and from which a run continues.
+    report: whether to write `report.html` there too.
     """
     names = methods.split(",") if isinstance(methods, str) else list(methods)
     selected = registry.select_methods([*names, registry.REFERENCES], skip_heavy=quick)
@@ -88,9 +90,12 @@ def evaluate(
     with folder.locked() if folder else nullcontext():
         with progress_bar(progress) as watch:
             result = Run(experiment, resources, folder).finish(watch)
-        results = Results(result.record, result.samples, result.by_method, folder and folder.path)
+        results = Results(result.record, result.samples, result.by_method)
         if folder:
+            results.folder = folder.path
             results.save(folder.path)
+            if report:
+                results.write_report(folder.path)
     return results
 
 

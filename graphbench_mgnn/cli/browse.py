@@ -1,6 +1,5 @@
 """The `list` and `inspect` commands."""
 
-import inspect as source
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -12,12 +11,12 @@ from graphbench_mgnn.reporting.text import Table, say
 
 
 def _summary(factory: Callable[..., Any]) -> str:
-    return source.cleandoc(factory.__doc__ or "").partition("\n")[0]
+    return str(factory.__doc__ or "").strip().partition("\n")[0]
 
 
 def _range(values: Any) -> str:
     if hasattr(values, "low"):
-        return f"{values.low:g} to {values.high:g}" + " (log)" * values.log
+        return f"{values.low:g} to {values.high:g}" + (" (log)" if values.log else "")
     return ", ".join(map(str, getattr(values, "choices", values)))
 
 

@@ -102,7 +102,7 @@ def run(
         out=folder,
     )
     leaderboard.show(results.standings)
-    say(f"\nSaved in {results.folder}")
+    say(f"\nSaved in {results.folder}: open report.html")
     if results.failures:
         say(
             f"Tracebacks are in {Path(str(results.folder), 'methods', 'NAME', 'error.txt')}",

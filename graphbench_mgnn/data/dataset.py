@@ -71,7 +71,7 @@ class GraphDataset(Dataset):  # type: ignore[misc]
         `details` are further fields, such as `name` and `regions`.
         """
         shapes = {np.shape(matrix) for matrix in matrices}
-        shape = next(iter(shapes), ())
+        shape: tuple[int, ...] = next(iter(shapes), ())
         if len(shapes) != 1 or len(shape) != 2 or shape[0] != shape[1] or shape[0] < 2:
             raise InputError(
                 f"Expected square matrices of one size, but found shapes {sorted(shapes)[:5]}. "

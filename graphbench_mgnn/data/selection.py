@@ -15,7 +15,7 @@ CONDITION = re.compile(r"\s*`?(.+?)`?\s*(<=|>=|!=|==|=|<|>)\s*(.+?)\s*")
 
 
 def rows_where(table: pd.DataFrame, conditions: str) -> pd.Series:
-    """Evaluate `COLUMN OP VALUE [and …]`. `=` and `!=` take a list; a missing value never passes."""
+    """Evaluate `COLUMN OP VALUE [and …]`. `=` and `!=` take a list. Missing values fail."""
     passed = pd.Series(True, index=table.index)
     for condition in re.split(r"\s+and\s+|\s*&+\s*", conditions, flags=re.IGNORECASE):
         parts = CONDITION.fullmatch(condition)

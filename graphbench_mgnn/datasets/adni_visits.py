@@ -87,7 +87,7 @@ def from_dxsum(path: Path, demographics: Path | None, options: CohortOptions) ->
     dates = table["date"].dt
     sex = clean_labels(_column(people, "PTGENDER")).replace({"1": "male", "2": "female"})
     return table.assign(
-        age=(dates.year + dates.dayofyear / 365.25 - table["subject"].map(birth)).round(1),
+        age=(dates.year + dates.day_of_year / 365.25 - table["subject"].map(birth)).round(1),
         sex=table["subject"].map(sex),
     )
 

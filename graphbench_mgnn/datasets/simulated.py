@@ -32,8 +32,8 @@ ADHD_GROUPS = {
 }
 ADNI_SEVERITY = {"CN": 0.0, "EMCI": 0.25, "LMCI": 0.9, "AD": 1.3}
 PLANTED_EDGES = 30
-FIBRE_LOSS = 0.42  # in log counts, at severity 1
-COUPLING = 0.12  # of the signal that a planted pair of regions shares
+FIBRE_LOSS = 0.46  # in log counts, at severity 1
+COUPLING = 0.08  # of the signal that a planted pair of regions shares
 SITES, NETWORKS, TIME_POINTS = 8, 10, 170
 
 

@@ -69,7 +69,7 @@ def _region_order(train: GraphDataset, test: GraphDataset) -> list[int]:
 
 
 def _participants(train: GraphDataset, test: GraphDataset) -> tuple[pd.DataFrame, list[str]]:
-    """Unrelated cohorts often both have a sub-01. A shared id with the same age and sex is one person."""
+    """Unrelated cohorts often both have a sub-01, so age and sex tell whether it is one person."""
     known, new = train.participants, test.participants.copy()
     traits = [name for name in ("age", "sex") if name in train.confounds and name in test.confounds]
 

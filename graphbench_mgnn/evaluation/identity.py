@@ -134,7 +134,7 @@ class _Reader:
 
 
 def _is_filled(cell: Any) -> bool:
-    return cell != type(cell)()
+    return bool(cell != type(cell)())
 
 
 def _instructions(code: CodeType) -> Iterator[tuple[str, Any]]:

@@ -71,7 +71,7 @@ class _Pool:
         while len(self.busy) < self.jobs and (fitting := list(filter(self._fits, self.waiting))):
             last = self.idle[-1].unit if self.idle else None
             taken = {unit.method.name for unit in self.busy.values()}
-            # Staying with a method reuses its representations, so share one only when all are taken.
+            # Staying with a method reuses its representations, so share one only if need be.
             unit = min(
                 fitting,
                 key=lambda u: (last is None or u.method is not last.method, u.method.name in taken),

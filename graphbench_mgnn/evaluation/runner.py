@@ -117,6 +117,16 @@ class Experiment:
         }
 
 
+def _turn(recipe: Recipe) -> tuple[bool, ...]:
+    """Long work goes first, so that no core is left with it at the end.
+
+    So do classical methods with a representation of their own: cores that shared one at the end
+    would each have to compute it.
+    """
+    own_representation = not isinstance(recipe.method.inputs, str) and not recipe.is_network
+    return not recipe.method.heavy, not own_representation, not recipe.is_network
+
+
 class Run:
     def __init__(
         self, experiment: Experiment, resources: Resources, folder: RunFolder | None
@@ -192,11 +202,7 @@ class Run:
             units += [
                 Unit(recipe.method, s, experiment.protocol, settings, device, memory) for s in todo
             ]
-        # The slowest go first, so that no core is left with a long one at the end.
-        return sorted(
-            units,
-            key=lambda u: (not u.method.heavy, not experiment.recipes[u.method.name].is_network),
-        )
+        return sorted(units, key=lambda unit: _turn(experiment.recipes[unit.method.name]))
 
     def _outcomes(self, units: list[Unit]) -> local.Outcomes:
         dataset, resources = self.experiment.dataset, self.resources

@@ -65,7 +65,7 @@ class Standings:
         return None
 
     def beats_chance(self, name: str, metric: str) -> bool:
-        """With whole sites held out, `majority` can fall below chance, so beating it isn't enough."""
+        """With sites held out, `majority` can fall below chance, so beating it isn't enough."""
         chance = {"balanced_accuracy": 1 / len(self.record["data"]["classes"])}.get(metric, 0)
         score = self.score(name, metric)
         return (

@@ -137,8 +137,8 @@ def _study(recipe: Recipe, space: Mapping[str, Any], seed: int) -> optuna.Study:
         sampler=optuna.samplers.TPESampler(seed=seed),
         pruner=optuna.pruners.MedianPruner(TRIALS_BEFORE_PRUNING, warm_up),
     )
-    first = {}
-    for name in space.keys() & recipe.defaults.keys():
+    first: dict[str, Any] = {}
+    for name in filter(recipe.defaults.__contains__, space):
         values, default = space[name], recipe.defaults[name]
         if isinstance(values, CategoricalDistribution):
             first |= {name: default} if default in values.choices else {}

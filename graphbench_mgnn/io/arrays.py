@@ -39,7 +39,7 @@ def require_memory(byte_count: float, what: str) -> None:
 
 
 def read_array(path: Path, variable: str | None = None, name: str | None = None) -> Grid:
-    """`variable`, which may have wildcards, picks from an .npz or .mat. Errors start with `name`."""
+    """`variable` (wildcards allowed) picks from an .npz or .mat. Errors start with `name`."""
     with reading(name or path.name):
         suffix = path.suffix.lower()
         if suffix == ".npy":

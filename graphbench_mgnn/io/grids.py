@@ -31,7 +31,8 @@ class Grid:
 
 
 def parse_grid(text: str) -> Grid:
-    lines = [line for line in text.splitlines() if line.strip(' \t,;"\x1a')]
+    all_lines = text.splitlines()
+    lines = [line for line in all_lines if line.strip(' \t,;"\x1a')]
     while lines and lines[-1].startswith("#"):
         lines.pop()
     if not lines:
@@ -44,6 +45,8 @@ def parse_grid(text: str) -> Grid:
     start = next((n for n, line in enumerate(lines) if _is_data(line, separator, last, labels)), 0)
     values = _numbers(lines[start:], separator, len(last), labels)
     header = _cells(lines[start - 1].lstrip("# "), separator) if start else []
+    if len(lines) < len(all_lines) and not labels:
+        values = _with_blank_rows(values, all_lines.count(separator * (len(last) - 1)))
     # A separator that ends every line makes no column, unless the header names one.
     while not last[-1] and np.isnan(values[:, -1]).all() and not (header and header[-1]):
         if len(values) == values.shape[1] and np.isnan(values[-1, :-1]).all():
@@ -63,6 +66,16 @@ def parse_grid(text: str) -> Grid:
             values = values[[row_names.index(name) for name in names]]
         names = names or row_names
     return Grid(values, names if len(names) == values.shape[1] else None)
+
+
+def _with_blank_rows(values: Array, blank_rows: int) -> Array:
+    """In a matrix, a row of empty cells is a missing region if its column is empty too."""
+    empty = np.isnan(values).all(axis=0)
+    if not 0 < empty.sum() <= blank_rows or len(values) != (~empty).sum():
+        return values
+    square = np.full((empty.size, empty.size), np.nan)
+    square[~empty] = values
+    return square
 
 
 def _separator(*lines: str) -> str:
@@ -100,6 +113,8 @@ def _is_data(line: str, separator: str, last: list[str], labels: int) -> bool:
     values = cells[labels:][:12]
     if 2 * len(cells) <= len(last) or 2 * sum(map(_is_value, values)) <= len(values):
         return False
+    if len(cells) == len(last) - 1 and all(map(str.isdigit, cells)):
+        return not _counts_up(np.array(cells, dtype=float))  # region numbers without a corner
     if labels:
         return True
     # A title padded with separators, or a named corner above numbered regions, is no data.
@@ -180,9 +195,9 @@ def _is_index(values: Array, header: list[str]) -> bool:
     first = values[:, 0]
     if not np.isfinite(first).all():
         return False
-    return (
-        _counts_up(first) if columns == rows + 1 else rows != columns and _numbers_from_start(first)
-    )
+    if columns == rows:
+        return rows > 4 and _numbers_from_start(first) and not np.array_equal(first, values[0])
+    return _counts_up(first) if columns == rows + 1 else _numbers_from_start(first)
 
 
 def _edge_list(lines: list[str], separator: str) -> Grid | None:

@@ -99,7 +99,10 @@ def _frame(rows: list[list[str]], keys: set[str]) -> pd.DataFrame:
         raise InputError("is empty.")
     start = _named_header(rows, keys)
     if start is None:
-        start = filled.index(max(filled[:SAMPLE_ROWS]))
+        full = max(filled[:SAMPLE_ROWS])  # a saved index has no heading
+        start = next(
+            n for n, row in enumerate(rows) if any(row) and filled[n] + (not row[0]) >= full
+        )
     header = rows[start]
     body = {
         number + 1: row

@@ -77,8 +77,8 @@ class DGCNN(nn.Module):
         )
 
     def forward(self, batch: Data) -> Tensor:
-        # asinh leaves correlations nearly as they are and tames heavy-tailed counts.
-        first = self.first(batch.x.asinh(), batch.mask)
+        # A signed logarithm changes correlations little, and tames heavy-tailed counts.
+        first = self.first((1 + batch.x.abs()).log().copysign(batch.x), batch.mask)
         x, real = torch.cat([first, self.second(first, batch.mask)], dim=2), batch.mask[:, :, None]
         mean = (x * real).sum(dim=1) / real.sum(dim=1)
         largest = x.masked_fill(~real, -torch.inf).max(dim=1).values

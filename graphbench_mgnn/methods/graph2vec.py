@@ -26,7 +26,7 @@ def subtree_documents(graphs: Graphs, density: float = 0.1, rounds: int = 2) -> 
 
 
 class Doc2VecEmbedding(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Training graphs are embedded like any others, so that the classifier sees one distribution."""
+    """Training graphs are embedded like any others, so that test graphs look no different."""
 
     def __init__(self, dimensions: int, passes: int, min_count: int, seed: int) -> None:
         self.dimensions, self.passes, self.min_count, self.seed = (

@@ -38,7 +38,7 @@ def _paths(graph: Graph) -> Array:
     return np.asarray(ends.astype(np.uint64) | lengths[connected].astype(np.uint64))
 
 
-def optimal_assignments(graphs: Graphs, density: float = 0.1, rounds: int = 1) -> KernelRows:
+def optimal_assignments(graphs: Graphs, density: float = 0.1, rounds: int = 2) -> KernelRows:
     name = "WeisfeilerLehmanOptimalAssignment"
     return grakel_kernel(graphs, name, density, pairwise=True, n_iter=rounds)
 
@@ -47,7 +47,7 @@ def optimal_assignments(graphs: Graphs, density: float = 0.1, rounds: int = 1) -
     "wl-oa-svm",
     inputs=optimal_assignments,
     transform=Span,
-    space={**SPACE, "rounds": [1, 2, 3]},
+    space=SPACE,  # each further setting would cost minutes in GraKeL
     citation="Kriege, Giscard and Wilson (2016), On valid optimal assignment kernels",
 )
 @register_method(

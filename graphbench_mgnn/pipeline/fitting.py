@@ -43,7 +43,9 @@ class Features:
 
 
 def _indexable(rows: Any) -> Any:
-    return np.array(rows) if isinstance(rows, list | torch.Tensor) else rows
+    rows = np.array(rows) if isinstance(rows, list | torch.Tensor) else rows
+    is_whole = isinstance(rows, np.ndarray) and rows.dtype.kind in "biu"
+    return rows.astype(np.float32) if is_whole else rows  # SMOTE's mixtures aren't whole
 
 
 def _samples(source: Any, rows: Array, transform: Callable[[Any], Any] | None) -> Samples:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import find_spec
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ import numpy as np
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.data.graphs import Graph, Graphs
 from graphbench_mgnn.errors import NotApplicable
+
+NODES_PER_BLOCK = 3500
 
 
 @dataclass(frozen=True)
@@ -27,11 +30,13 @@ class KernelRows:
 
     def gram(self, other: "KernelRows") -> Array:
         if self.whole_gram is not None and other.graphs is self.graphs:
-            return self.whole_gram()[np.ix_(self.rows, other.rows)]
+            return np.asarray(self.whole_gram()[np.ix_(self.rows, other.rows)])
         kernel, known = self.make_kernel(), [other.graphs[row] for row in other.rows]
         if other is self:
-            return np.nan_to_num(kernel.fit_transform(known))
-        return np.nan_to_num(kernel.fit(known).transform([self.graphs[row] for row in self.rows]))
+            values = kernel.fit_transform(known)
+        else:
+            values = kernel.fit(known).transform([self.graphs[row] for row in self.rows])
+        return np.asarray(np.nan_to_num(values))
 
     def squared_norms(self) -> Array:
         return np.ones(len(self.rows))
@@ -56,7 +61,14 @@ def grakel_kernel(
 
     @cache
     def whole_gram() -> Array:
-        return np.nan_to_num(make_kernel().fit_transform(converted))
+        # GraKeL's cost per pair grows with the number of graphs it is given, so give it few.
+        nodes = sum(len(labels) for _, labels in converted)
+        count = min(-(-nodes // NODES_PER_BLOCK), len(converted))
+        blocks = np.array_split(np.arange(len(converted)), max(count, 2))
+        gram = np.empty((len(converted), len(converted)))
+        for rows in map(np.concatenate, combinations(blocks, 2)):
+            gram[np.ix_(rows, rows)] = make_kernel().fit_transform([converted[r] for r in rows])
+        return np.nan_to_num(gram)
 
     return KernelRows(
         converted, np.arange(len(graphs)), make_kernel, whole_gram if pairwise else None

@@ -1,6 +1,7 @@
 """Which connections a fitted model relies on."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -35,12 +36,11 @@ def edge_rankings(fitted: Fitted, features: Features, train: Array) -> dict[str,
     matrices = features.dataset.graphs.matrices[train]
     edges = to_edges(matrices)
     rankings = {}
-    try:
+    # PyTorch raises RuntimeError for a model that can't be differentiated by its inputs.
+    with suppress(_NoGradient, RuntimeError):
         gradients = _mean_gradients(fitted, features, train)
-        if gradients.any():
+        if gradients.any() and np.isfinite(gradients).all():
             rankings[GRADIENT] = np.sqrt((gradients**2).mean(axis=0)) * edges.std(axis=0)
-    except _NoGradient:
-        pass
     learner = fitted.learner
     model = learner.network if isinstance(learner, Trainer) else learner.estimator
     if hasattr(model, "edge_rankings"):
@@ -57,7 +57,7 @@ def _mean_gradients(fitted: Fitted, features: Features, train: Array) -> Array:
     rows = train[np.unique(np.linspace(0, len(train) - 1, GRAPHS_AVERAGED).astype(int))]
     chunks = np.array_split(rows, -(-len(rows) // GRAPHS_AT_ONCE))
     total = sum(_gradients(fitted, features, chunk) for chunk in chunks)
-    return np.asarray(total) / len(rows)
+    return np.asarray(total / len(rows))
 
 
 def _gradients(fitted: Fitted, features: Features, rows: Array) -> Array:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
-CPU_BLOCK_WEIGHTS = 2**17  # a block, its gradient and its moments stay in the processor's cache
+CPU_BLOCK_WEIGHTS = 2**19  # a block and its gradient stay in the processor's cache
 
 
 class WideLinear(nn.Module):
@@ -39,11 +39,11 @@ class WideLinear(nn.Module):
         self._blocks: list[tuple[Tensor, Tensor, Tensor, Tensor]] = []
 
     def forward(self, inputs: Tensor) -> Tensor:
-        outputs: Tensor = _UpdateInBackward.apply(inputs, self.bias, self)
+        outputs: Tensor = _UpdateInBackward.apply(inputs, self.bias, self)  # type: ignore[no-untyped-call]
         return outputs
 
     def step(self, inputs: Tensor, errors: Tensor, input_errors: Tensor | None) -> None:
-        """`errors` is the loss's gradient at the outputs. Fills (features, batch) `input_errors`."""
+        """`errors` is the loss's gradient at the outputs. Fills `input_errors`."""
         if not self._blocks:
             rows = max(1, CPU_BLOCK_WEIGHTS // len(self.bias))
             self._blocks = [
@@ -54,7 +54,7 @@ class WideLinear(nn.Module):
         for block, mean, square, steps in self._blocks:
             features = slice(start, start := start + len(block))
             if input_errors is not None:
-                torch.mm(block, errors.T, out=input_errors[features])
+                torch.mm(errors, block.T, out=input_errors[:, features])
             gradient = scratch[: len(block)]
             if self.l1:
                 torch.sign(block, out=gradient)
@@ -83,12 +83,12 @@ class _UpdateInBackward(torch.autograd.Function):
     def backward(ctx: Any, *output_errors: Tensor) -> tuple[Tensor | None, Tensor, None]:
         layer, (inputs,), errors = ctx.layer, ctx.saved_tensors, output_errors[0].contiguous()
         if ctx.training:
-            input_errors = inputs.new_empty(inputs.T.shape) if ctx.needs_input_grad[0] else None
+            input_errors = torch.empty_like(inputs) if ctx.needs_input_grad[0] else None
             layer.step(inputs, errors, input_errors)
         else:
-            input_errors = layer.weight @ errors.T
+            input_errors = errors @ layer.weight.T
         if input_errors is not None:
-            input_errors = input_errors.mul_(layer.copies[:, None]).T
+            input_errors *= layer.copies
         return input_errors, errors.sum(dim=0), None
 
 

@@ -32,7 +32,7 @@ def _edges(graphs: Graphs) -> Array:
 
 
 def _differentiable_edges(matrices: Tensor) -> Tensor:
-    rows, columns = torch.triu_indices(*matrices.shape[1:], offset=1)
+    rows, columns = torch.triu_indices(matrices.shape[1], matrices.shape[2], offset=1)
     return matrices[:, rows, columns]
 
 

@@ -20,7 +20,7 @@ def scramble(values: Array) -> Array:
 
 
 def subtree_labels(graph: Graph, rounds: int) -> Array:
-    """(rounds + 1, nodes). Each round hashes a node's label with the multiset of its neighbours'."""
+    """(rounds + 1, nodes). Each round hashes a node's label together with its neighbours'."""
     if rounds < 0:
         raise ValueError(f"rounds must be at least 0, not {rounds}")
     starts, neighbours = graph.adjacency.indptr, graph.adjacency.indices

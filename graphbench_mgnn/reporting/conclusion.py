@@ -24,7 +24,7 @@ def conclusion(standings: Standings) -> str:
     metric = standings.objective
     ranked = standings.ranked(metric, references=False)
     if not ranked:
-        return "Only the references have scores, so nothing can be concluded about the graphs."
+        return "No method that sees the graphs has a score, so nothing can be concluded."
     best = ranked[0]
     sentences = [
         f"Of the methods that see the graphs, {best} has the highest {METRIC_NAMES[metric]} "
@@ -96,4 +96,7 @@ def _within_sites(standings: Standings) -> str:
     beyond = [name for name in better if standings.verdict(name, "confounds", WITHIN_SITE) == 1]
     also = f"{_are(beyond)} also" if beyond else "none is shown to be"
     also = "also" if beyond == better else also
-    return f"Within sites, {_are(better)} better than chance, and {also} better than the confounds ({best})."
+    return (
+        f"Within sites, {_are(better)} better than chance, "
+        f"and {also} better than the confounds ({best})."
+    )

@@ -44,14 +44,16 @@ def show_dataset(dataset: GraphDataset) -> None:
     else:
         nodes = [len(graph.degrees) for graph in dataset.graphs.thresholded(1)]
         say(
-            f"The graphs have {min(nodes)} to {max(nodes)} nodes, and {dataset.graphs.node_label_count or 'no'} node labels."
+            f"The graphs have {min(nodes)} to {max(nodes)} nodes, "
+            f"and {dataset.graphs.node_label_count or 'no'} node labels."
         )
 
 
 def _show_connectomes(dataset: GraphDataset) -> None:
     weights = description.weights(dataset)
     say(
-        f"\nWeights: {weights['kind']}, from {weights['low']:.4g} to {weights['high']:.4g}; density {weights['density']:.1%}."
+        f"\nWeights: {weights['kind']}, from {weights['low']:.4g} to {weights['high']:.4g}; "
+        f"density {weights['density']:.1%}."
     )
     names = "not named" if dataset.regions is None else listed(dataset.regions["name"], 3)
     say(f"Regions: {names}.")

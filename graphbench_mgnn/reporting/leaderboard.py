@@ -25,7 +25,8 @@ def data_sentence(data: dict[str, Any]) -> str:
     simulated = "simulated " * data["simulated"]
     size = f"{data['scans']} {simulated}graphs"
     if data["regions"]:
-        size = f"{data['scans']} {simulated}scans of {data['people']} people, {data['regions']} regions"
+        size = f"{data['scans']} {simulated}scans of {data['people']} people"
+        size += f", {data['regions']} regions"
     return f"{size}: {', '.join(f'{count} {name}' for name, count in data['classes'].items())}."
 
 

@@ -59,7 +59,8 @@ def progress_bar(enabled: bool) -> Iterator[Watcher]:
                 )
             waiting = [u for u in units if u not in done and u.method.name not in failed]
             if done and waiting:
-                status += f"; about {duration(_time_left(waiting, done, time.monotonic() - started))} left"
+                left = _time_left(waiting, done, time.monotonic() - started)
+                status += f"; about {duration(left)} left"
             finished = len(units) - len(waiting)
             bar.update(task, total=len(units), completed=finished, description=printable(status))
             if enabled and not live:

@@ -28,7 +28,7 @@ def experiment_name(record: dict[str, Any], *more: object) -> str:
 
 def add_run(folder: Path, run: Path) -> None:
     """A method that is already there, with the same settings, is replaced."""
-    record = _shareable(read_record(run))
+    record = _labelled(without_error_messages(read_record(run)))
     file = folder / "records" / f"{experiment_name(record)}.json"
     if file.exists():
         stored = read_json(file)
@@ -49,14 +49,22 @@ def add_run(folder: Path, run: Path) -> None:
     write_atomically(file, to_json(record))
 
 
-def _shareable(record: dict[str, Any]) -> dict[str, Any]:
-    """Error messages can quote subjects or paths. A method with settings is a row of its own."""
+def without_error_messages(record: dict[str, Any]) -> dict[str, Any]:
+    """They can quote subjects or paths, so only the type of error is shared."""
+    failed = {
+        name: method | {"reason": method["reason"].partition(":")[0]}
+        for name, method in record["methods"].items()
+        if method["status"] == "failed"
+    }
+    return record | {"methods": record["methods"] | failed}
+
+
+def _labelled(record: dict[str, Any]) -> dict[str, Any]:
+    """A method with settings is a row of its own."""
     labels, methods = {}, {}
     for name, method in record["methods"].items():
         settings = ", ".join(f"{k}={v}" for k, v in sorted(method["identity"]["settings"].items()))
         labels[name] = f"{name} ({settings})" if settings else name
-        if method["status"] == "failed":
-            method = method | {"reason": method["reason"].partition(":")[0]}
         methods[labels[name]] = method
     pairs = [pair | {"a": labels[pair["a"]], "b": labels[pair["b"]]} for pair in record["pairs"]]
     pairs.sort(key=lambda pair: (pair["metric"], *sorted([pair["a"], pair["b"]])))

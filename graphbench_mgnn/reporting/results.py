@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from graphbench_mgnn.evaluation.explanation import Explanation, explain
 from graphbench_mgnn.evaluation.result import RunResult
 from graphbench_mgnn.io.files import write_atomically
 from graphbench_mgnn.io.spreadsheet import write_csv
@@ -30,6 +31,16 @@ class Results(RunResult):
     def conclusion(self) -> str:
         return conclusion(self.standings)
 
+    def explain(self, method: str, top: int = 10, ranking: str | None = None) -> Explanation:
+        """The connections that drive a method's predictions."""
+        return explain(self, method, top, ranking)
+
+    def write_report(self, folder: str | Path) -> Path:
+        """Write `report.html` and `figures/` in the folder."""
+        from graphbench_mgnn.reporting.report import write_report
+
+        return write_report(self, Path(folder))
+
     def to_markdown(self) -> str:
         return leaderboard.markdown(self.standings)
 
@@ -49,8 +60,9 @@ class Results(RunResult):
     def __repr__(self) -> str:
         return self.to_markdown()
 
-    def _repr_markdown_(self) -> str:
-        return self.to_markdown()
+    def _repr_html_(self) -> str:
+        notes = [self.conclusion, *leaderboard.unscored(self.standings)]
+        return leaderboard.table(self.standings).html(leaderboard.title(self.record), notes)
 
 
 def load_run(run: str | Path) -> Results:

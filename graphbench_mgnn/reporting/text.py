@@ -1,5 +1,6 @@
 """Tables and users' text, in Markdown, LaTeX and the terminal. Text always stays text."""
 
+import html
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -58,6 +59,16 @@ class Table:
         return "\n".join(
             [start, r"\hline", heading, r"\hline", *body, r"\hline", r"\end{tabular}", ""]
         )
+
+    def html(self, title: str, notes: Iterable[str]) -> str:
+        def tagged(tag: str, texts: Iterable[str]) -> str:
+            return "".join(f"<{tag}>{html.escape(printable(text))}</{tag}>" for text in texts)
+
+        rows = [tagged("th", self.headings), *(tagged("td", row) for row in self.rows)]
+        body = "".join(f"<tr>{row}</tr>" for row in rows)
+        # The classes keep a notebook from reading dollar signs as mathematics.
+        content = f"{tagged('h4', [title])}<table>{body}</table>{tagged('p', notes)}"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{content}</div>'
 
     def show(self) -> None:
         table = RichTable(

@@ -33,7 +33,7 @@ def _decomposition() -> tuple[Tensor, Tensor, Tensor, Tensor]:
 
 
 def basis_views(adjacency: Tensor, negative: str = "signed") -> Tensor:
-    """Upper triangles, with the diagonal, of the filtered Laplacians: (..., BASIS_SIZE, entries)."""
+    """The filtered Laplacians, on and above the diagonal: (..., BASIS_SIZE, entries)."""
     scales, _, mixtures, _ = _decomposition()
     eigenvalues, eigenvectors = torch.linalg.eigh(
         normalized_laplacian(adjacency.double(), negative)

@@ -13,7 +13,6 @@ import platformdirs
 import pyarrow as pa
 import xxhash
 
-import graphbench_mgnn
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.data.dataset import GraphDataset
 from graphbench_mgnn.data.graphs import Graphs
@@ -35,16 +34,17 @@ def cache_folder() -> Path:
 
 def cached(folder: Path, options: CohortOptions, read: Reader) -> GraphDataset:
     files = _cohort_files(folder)
-    package = Path(graphbench_mgnn.__file__).parent
-    code = [file for part in ("io", "data", "datasets") for file in (package / part).rglob("*.py")]
+    package = Path(__file__).parents[2]
+    readers = [package / part for part in ("io", "data", "datasets")]
+    code = sorted(str(file) for reader in readers for file in reader.rglob("*.py"))
     named = [name for name in (options.participants, options.regions) if name]
-    state = _state(os.path.join(folder, file) for file in [*files, *named, *sorted(code)])  # noqa: PTH118
+    state = _state(os.path.join(folder, file) for file in [*files, *named, *code])  # noqa: PTH118
     entry = xxhash.xxh3_128_hexdigest(repr((folder.resolve(), options, read.__module__)).encode())
     # A cache that is absent, damaged or can't be written only costs time.
-    with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):
-        with np.load(cache_folder() / f"{entry}.npz") as stored:
-            if str(stored["state"]) == state:
-                return _restore(stored)
+    unusable = suppress(OSError, ValueError, KeyError, EOFError, BadZipFile)
+    with unusable, np.load(cache_folder() / f"{entry}.npz") as stored:
+        if str(stored["state"]) == state:
+            return _restore(stored)
     dataset = read(folder, files, options)
     with suppress(OSError):
         _store(dataset, state, cache_folder() / f"{entry}.npz")

@@ -39,6 +39,6 @@ class Findings:
 
 def scan_names(rows: pd.DataFrame) -> list[str]:
     return [
-        subject if pd.isna(session) else f"{subject} ({session})"
+        subject if pd.isna(session) else f"{subject} at session {session}"
         for subject, session in zip(rows["subject"], rows["session"], strict=True)
     ]

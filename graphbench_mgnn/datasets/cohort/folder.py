@@ -40,8 +40,11 @@ def _read(folder: Path, files: Sequence[str], options: CohortOptions) -> GraphDa
     table = read_participants(source, options)
     regions = find_regions(folder, files, options)
     candidates = [file for file in data_files(files, options) if folder / file != source]
-    if stack := find_stack(folder, candidates, options):
-        if not (options.id_column or usual_columns(table, "subject")):
+    has_ids = options.id_column or usual_columns(table, "subject")
+    ids = with_ids(table, options, source.name)["subject"].dropna() if has_ids else []
+    owners = set(match_files(candidates, ids).values())
+    if len(owners) < 2 and (stack := find_stack(folder, candidates, options)):
+        if not has_ids:
             table = table.assign(subject=[f"row {number}" for number in table.index])
         rows, grids = _stacked(with_ids(table, options, source.name), *stack)
         rows = findings.keep(rows, rows["subject"].notna(), "no id")
@@ -49,14 +52,13 @@ def _read(folder: Path, files: Sequence[str], options: CohortOptions) -> GraphDa
         return assemble(folder.name, rows, grids.__getitem__, regions, options, findings)
 
     table = one_row_each(with_ids(table, options, source.name), options, findings, source.name)
-    rows = join_files(table, candidates, findings)
-    if rows.empty and not match_files(candidates, table["subject"]):
+    if not owners:
         raise InputError(
             f"No file in {folder} has an id from {source.name} in its name. Ids: "
             f"{listed(table['subject'], 3) or 'none'}. Files: {listed(candidates, 3) or 'none'}. "
             "Check --id-column and --pattern."
         )
-    rows = with_motion(rows, folder, files)
+    rows = with_motion(join_files(table, candidates, findings), folder, files)
     return assemble(
         folder.name, rows, reader_of(folder.joinpath, options), regions, options, findings
     )

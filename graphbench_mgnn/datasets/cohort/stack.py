@@ -44,8 +44,9 @@ def scans_first(stack: Array, file: str, rows: int) -> Array:
     plausible = symmetric or layouts
     fitting = [layout for layout in plausible if len(layout) == rows]
     if not fitting:
+        count = len((symmetric or square or layouts)[0])
         raise InputError(
-            f"{file}: holds {len((symmetric or square or layouts)[0])} scans (shape {stack.shape}), "
+            f"{file}: holds {count} scans (shape {stack.shape}), "
             f"but the table has {rows} rows. A stack needs one row per scan, in the same order: "
             "correct the table, or pick another with --participants."
         )

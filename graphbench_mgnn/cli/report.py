@@ -1,0 +1,38 @@
+"""The `report` and `explain` commands. They read a run folder and train nothing."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from graphbench_mgnn.reporting.text import say
+
+Run = Annotated[Path, Argument(help="A run folder.")]
+
+
+def report(run: Run) -> None:
+    """Write a run's report as one HTML file, and its figures beside it."""
+    from graphbench_mgnn.reporting.results import load_run
+
+    say(f"Wrote {load_run(run).write_report(run)}")
+
+
+def explain(
+    run: Run,
+    method: Annotated[str, Option(help="A method of that run.")] = "mgnn",
+    top: Annotated[int, Option(help="How many connections.")] = 10,
+    ranking: Annotated[
+        str | None, Option(help="gradient (default), or MGNN's first-layer.")
+    ] = None,
+) -> None:
+    """Show the connections that drive a method's predictions."""
+    from graphbench_mgnn.reporting import explanations
+    from graphbench_mgnn.reporting.results import load_run
+
+    results = load_run(run)
+    explanation = results.explain(method, top, ranking)
+    say(explanations.heading(explanation), "bold")
+    explanations.edge_table(explanation).show()
+    for caution in explanation.cautions:
+        say(caution, "yellow")
+    say(f"Saved in {explanations.write_explanation(results, explanation, run)}")

@@ -1,0 +1,125 @@
+"""Showing the connections behind a method, and MGNN's view of a connectome."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from graphbench_mgnn.data.graphs import to_edges
+from graphbench_mgnn.evaluation.explanation import Explanation
+from graphbench_mgnn.evaluation.folder import slug
+from graphbench_mgnn.evaluation.result import RunResult
+from graphbench_mgnn.io.files import write_atomically
+from graphbench_mgnn.io.spreadsheet import write_csv
+from graphbench_mgnn.reporting.brain import plot_connections
+from graphbench_mgnn.reporting.figures import BLUE
+from graphbench_mgnn.reporting.text import Table, escape_markdown
+
+EDGES_DRAWN = 120
+
+
+def heading(explanation: Explanation) -> str:
+    count = len(explanation.edges)
+    return f"The top {count} connections of {explanation.method} ({explanation.ranking} ranking)"
+
+
+def edge_table(explanation: Explanation) -> Table:
+    edges = explanation.edges
+    rows = [
+        [
+            f"{edge.region_a} {edge.name_a}",
+            f"{edge.region_b} {edge.name_b}",
+            f"{edge.importance:.2f}",
+            edge.stronger_in,
+            f"{edge.folds} of {explanation.fold_count}",
+            *(["yes" if edge.planted else "no"] if "planted" in edges else []),
+        ]
+        for edge in edges.itertuples()
+    ]
+    headings = ["Region", "Region", "Importance", "Stronger in", "Folds"]
+    return Table(headings + ["Planted"] * ("planted" in edges), rows)
+
+
+def plot_top_connections(result: RunResult, explanation: Explanation) -> Figure:
+    """On a glass brain as in the MGNN paper's Figure 4 or, without coordinates, a circle."""
+    edges, (first, *others) = explanation.edges, result.classes
+    other = others[0] if len(others) == 1 else "another class"
+    return plot_connections(
+        edges[["region_a", "region_b"]].to_numpy() - 1,
+        np.where(edges["stronger_in"] == first, -1, 1) * edges["importance"].abs().to_numpy(),
+        result.samples.regions,
+        heading(explanation) + " on simulated data" * result.record["data"]["simulated"],
+        (f"stronger in {other}", f"stronger in {first}"),
+        caption="Thicker lines matter more to the model.",
+    )
+
+
+def plot_resolutions(result: RunResult, method: str) -> Figure:
+    """The mean connectome at each scale that the first fold learned, as in the paper's Figure 1."""
+    from graphbench_mgnn.spectral import multiresolution
+
+    assert result.samples.class_means is not None
+    mean, regions = result.samples.class_means.mean(axis=0), result.samples.regions
+    scales = sorted(result.by_method[method][0].curve[-1]["scales"])
+    # A Laplacian has its edges with the opposite sign.
+    views = [mean, *(-multiresolution(mean.astype(float), scales))]
+    titles = ["mean connectome", *(f"scale {scale:.3g}" for scale in scales)]
+    centres = (
+        np.full((1, 2), np.nan)
+        if regions is None
+        else regions.reindex(columns=["x", "y"]).to_numpy(float)
+    )
+    placed = bool(np.isfinite(centres).all())
+    figure = Figure((1.9 * len(views), 4.7 if placed else 2.6))
+    grid = figure.subplots(
+        1 + placed,
+        len(views),
+        squeeze=False,
+        gridspec_kw={
+            "left": 0.01,
+            "right": 0.99,
+            "bottom": 0.02,
+            "top": 0.87 if placed else 0.76,
+            "hspace": 0.05,
+            "wspace": 0.08,
+        },
+    )
+    pairs = np.column_stack(np.triu_indices(len(mean), 1))
+    for column, view, title in zip(grid.T, views, titles, strict=True):
+        edges = np.abs(to_edges(view))
+        limit = np.percentile(edges, 99) or 1
+        column[0].imshow(view * (1 - np.eye(len(view))), cmap="RdBu_r", vmin=-limit, vmax=limit)
+        column[0].set_title(title, size=10)
+        if placed:
+            column[1].add_collection(
+                LineCollection(
+                    list(centres[pairs[np.argsort(edges)[-EDGES_DRAWN:]]]),
+                    colors=BLUE,
+                    linewidths=0.7,
+                )
+            )
+            column[1].scatter(*centres.T, 3, "0.3")
+            column[1].set_aspect(1)
+        for axes in column:
+            axes.set_axis_off()
+    below = f"; below, the {EDGES_DRAWN} strongest edges seen from above" * placed
+    simulated = "Simulated data. " * result.record["data"]["simulated"]
+    figure.suptitle(
+        f"{simulated}Red is positive and blue negative, each panel on its own scale{below}", size=10
+    )
+    return figure
+
+
+def write_explanation(result: RunResult, explanation: Explanation, run: Path) -> Path:
+    folder, table = run / "explain" / slug(explanation.method), edge_table(explanation)
+    write_csv(explanation.edges, folder / "edges.csv")
+    write_atomically(folder / "edges.tex", table.latex())
+    parts = [
+        f"# {escape_markdown(heading(explanation))}",
+        table.markdown(),
+        *map(escape_markdown, explanation.cautions),
+    ]
+    write_atomically(folder / "edges.md", "\n\n".join(part.strip() for part in parts) + "\n")
+    plot_top_connections(result, explanation).savefig(folder / "edges.png")
+    return folder

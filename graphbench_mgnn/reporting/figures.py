@@ -1,0 +1,265 @@
+"""Figures of a run. Each function returns a matplotlib figure, in colour-blind-safe colours."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullFormatter
+
+from graphbench_mgnn.evaluation import metrics
+from graphbench_mgnn.evaluation.result import RunResult
+from graphbench_mgnn.reporting.conclusion import METRIC_NAMES
+from graphbench_mgnn.reporting.text import printable
+
+# Okabe and Ito's palette.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+BLUE, VERMILION, GREY = COLOURS[0], COLOURS[1], "0.45"
+REFERENCE_LINES = {"majority": (GREY, ":"), "confounds": (VERMILION, "--")}
+LONGEST_LABEL = 22
+LINE_HEIGHT = 0.24  # inches
+
+
+def _short(text: str) -> str:
+    text = printable(text)
+    return text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…"
+
+
+def canvas(
+    result: RunResult,
+    title: str,
+    size: tuple[float, float] = (4, 3.2),
+    rows: Sequence[str] = (),
+    below: float = 0.55,
+) -> tuple[Figure, Axes]:
+    """`rows` label the vertical axis. Automatic margins would draw everything twice."""
+    figure, labels = Figure(size), [_short(row) for row in rows]
+    left = 0.35 + 0.075 * max(map(len, labels), default=5)
+    width, height = size
+    axes = figure.add_axes(
+        (left / width, below / height, 1 - (left + 0.2) / width, 1 - (below + 0.4) / height)
+    )
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.tick_params(labelsize=9)
+    if labels:
+        axes.set_yticks(range(len(labels)), labels, parse_math=False)
+        axes.set_ylim(len(labels) - 0.5, -0.5)
+    simulated = " (simulated)" * result.record["data"]["simulated"]
+    figure.text(
+        0.1 / width,
+        1 - 0.22 / height,
+        printable(title) + simulated,
+        size=10,
+        weight="bold",
+        parse_math=False,
+    )
+    return figure, axes
+
+
+def _legend(axes: Axes, lines: Sequence[Any], labels: Sequence[str], **placement: Any) -> None:
+    legend = axes.legend(lines, ["-"] * len(lines), frameon=False, fontsize=8, **placement)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set(text=label, parse_math=False)
+
+
+def _mark_references(result: RunResult, axes: Axes, metric: str) -> None:
+    scores = {
+        name: result.standings.score(name, metric)
+        for name in REFERENCE_LINES
+        if name in result.by_method
+    }
+    lines = {
+        name: axes.axvline(
+            score["mean"], color=REFERENCE_LINES[name][0], linestyle=REFERENCE_LINES[name][1]
+        )
+        for name, score in scores.items()
+        if score
+    }
+    _legend(
+        axes,
+        list(lines.values()),
+        list(lines),
+        ncols=2,
+        loc="lower right",
+        bbox_to_anchor=(1, 0),
+        bbox_transform=axes.figure.transFigure,
+    )
+
+
+def plot_intervals(result: RunResult, metric: str | None = None) -> Figure:
+    """Each method's score and 95% interval, with the references as lines."""
+    metric = metric or result.standings.objective
+    names = result.standings.ranked(metric, references=False) or result.standings.ranked(metric)
+    size = (5.2, 1.5 + LINE_HEIGHT * len(names))
+    figure, axes = canvas(result, "Scores with 95% intervals", size, names, below=0.8)
+    scores = [result.record["methods"][name]["scores"][metric] for name in names]
+    axes.hlines(range(len(names)), [s["low"] for s in scores], [s["high"] for s in scores], BLUE)
+    axes.plot([score["mean"] for score in scores], range(len(names)), "o", color=BLUE)
+    axes.set_xlabel(METRIC_NAMES[metric])
+    _mark_references(result, axes, metric)
+    return figure
+
+
+def plot_score_against_time(result: RunResult) -> Figure:
+    metric = result.standings.objective
+    names = result.standings.ranked(metric, references=False) or result.standings.ranked(metric)
+    figure, axes = canvas(
+        result, "Score against time", (5.2, max(3.2, 1.5 + LINE_HEIGHT * len(names)))
+    )
+    axes.set_position(axes.get_position().shrunk(0.68, 1))
+    methods = [result.record["methods"][name] for name in names]
+    seconds = [max(method["seconds"], 0.01) for method in methods]
+    points = [
+        axes.plot(time, method["scores"][metric]["mean"], marker, color=colour)[0]
+        for time, method, colour, marker in zip(seconds, methods, cycle(COLOURS), cycle("os^DvP"))
+    ]
+    _legend(axes, points, [_short(name) for name in names], loc="upper left", bbox_to_anchor=(1, 1))
+    axes.set(
+        xscale="log",
+        xlim=(min(seconds) / 3.3, max(seconds) * 3.3),
+        xlabel="seconds on one core, all folds",
+        ylabel=METRIC_NAMES[metric],
+    )
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    return figure
+
+
+def plot_confusion(result: RunResult, method: str) -> Figure:
+    """The share of each true class that was given each label. Each person counts once."""
+    classes, samples = result.classes, result.samples
+    counts = np.zeros((len(classes), len(classes)))
+    for split, fold in zip(samples.splits, result.by_method[method], strict=True):
+        weights = metrics.person_weights(samples.people[split.test])[:, 0]
+        np.add.at(counts, (samples.labels[split.test], fold.predicted), weights)
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(min=1e-12)
+    slanted = sum(len(_short(name)) for name in classes) > 20
+    figure, axes = canvas(
+        result, "Confusion: true class by row", rows=classes, below=1.1 if slanted else 0.55
+    )
+    axes.pcolormesh(*[np.arange(len(classes) + 1) - 0.5] * 2, shares, cmap="Blues", vmin=0, vmax=1)
+    slant: dict[str, Any] = {"rotation": 25, "ha": "right"} if slanted else {}
+    axes.set_xticks(range(len(classes)), map(_short, classes), parse_math=False, **slant)
+    axes.set_xlabel("predicted")
+    if len(classes) <= 8:
+        for (row, column), share in np.ndenumerate(shares):
+            axes.text(
+                column,
+                row,
+                f"{share:.0%}",
+                ha="center",
+                va="center",
+                size=9,
+                color="w" if share > 0.55 else "k",
+            )
+    return figure
+
+
+def plot_roc(result: RunResult, method: str) -> Figure:
+    """Each class against the rest, averaged over the folds."""
+    from sklearn.metrics import roc_curve
+
+    figure, axes = canvas(result, "ROC, mean of the folds")
+    samples, grid, lines = result.samples, np.linspace(0, 1, 101), {}
+    labels = [1] if len(result.classes) == 2 else range(len(result.classes))
+    for label, colour in zip(labels, cycle(COLOURS)):
+        curves = []
+        for split, fold in zip(samples.splits, result.by_method[method], strict=True):
+            positive = samples.labels[split.test] == label
+            if 0 < positive.sum() < len(positive):
+                weights = metrics.person_weights(samples.people[split.test])[:, 0]
+                curves.append(
+                    np.interp(
+                        grid, *roc_curve(positive, fold.scores[:, label], sample_weight=weights)[:2]
+                    )
+                )
+        if curves:
+            lines[label] = axes.plot([0, *grid], [0, *np.mean(curves, axis=0)], color=colour)[0]
+    axes.plot([0, 1], [0, 1], ":", color=GREY)
+    axes.set(xlabel="false positive rate", ylabel="true positive rate")
+    _legend(
+        axes, list(lines.values()), [_short(result.classes[c]) for c in lines], loc="lower right"
+    )
+    return figure
+
+
+def plot_sites(result: RunResult, method: str) -> Figure:
+    """Balanced accuracy within each site. A hollow point is a site with one class: its recall."""
+    samples = result.samples
+    assert samples.sites is not None
+    rows = np.concatenate([split.test for split in samples.splits])
+    predicted = np.concatenate([fold.predicted for fold in result.by_method[method]])
+    names, scores, single = [], [], []
+    for site in np.unique(samples.sites[rows][samples.sites[rows] >= 0]):
+        there = samples.sites[rows] == site
+        true, people = samples.labels[rows][there], samples.people[rows][there]
+        scores.append(
+            metrics.label_metrics(true, predicted[there], metrics.person_weights(people))[
+                "balanced_accuracy"
+            ][0]
+        )
+        names.append(f"{samples.site_names[site][:14]} ({len(np.unique(people))})")
+        single.append(len(np.unique(true)) == 1)
+    figure, axes = canvas(result, "By site (people)", (4, max(3.2, 1 + 0.16 * len(names))), names)
+    axes.scatter(
+        scores,
+        range(len(names)),
+        edgecolors=BLUE,
+        c=["w" if one else BLUE for one in single],
+        clip_on=False,
+        zorder=3,
+    )
+    axes.axvline(1 / len(result.classes), color=GREY, linestyle=":")
+    axes.set(xlim=(0, 1), xlabel="balanced accuracy" + " (○ one class)" * any(single))
+    return figure
+
+
+def plot_tuning(result: RunResult, method: str) -> Figure:
+    """Every trial's inner score, and the best so far in each fold. Crosses were pruned."""
+    figure, axes = canvas(result, "Tuning: best so far, by fold")
+    for fold, colour in zip(result.by_method[method], cycle(COLOURS)):
+        values = np.array([trial["value"] for trial in fold.trials], dtype=float)
+        complete = np.array([trial["state"] == "complete" for trial in fold.trials], dtype=bool)
+        trials = np.arange(1, len(values) + 1)
+        axes.plot(trials[complete], values[complete], ".", color=colour, alpha=0.6)
+        axes.plot(trials[~complete], values[~complete], "x", color=colour, alpha=0.4, markersize=3)
+        axes.step(
+            trials,
+            np.fmax.accumulate(np.where(complete, values, np.nan)),
+            where="post",
+            color=colour,
+        )
+    axes.set(xlabel="trial (× pruned)", ylabel=f"inner {METRIC_NAMES[result.standings.objective]}")
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    return figure
+
+
+def plot_training(result: RunResult, method: str) -> Figure:
+    """The refitted network's loss in each fold."""
+    curves = [[epoch["loss"] for epoch in fold.curve] for fold in result.by_method[method]]
+    return _by_epoch(result, "Training, by fold", "loss", curves)
+
+
+def plot_validation(result: RunResult, method: str) -> Figure:
+    """The chosen trial's inner score in each fold, from which the stopping epoch was picked."""
+    curves = [fold.validation_curve for fold in result.by_method[method]]
+    return _by_epoch(
+        result, "Validation, by fold", f"inner {METRIC_NAMES[result.standings.objective]}", curves
+    )
+
+
+def plot_scales(result: RunResult, method: str) -> Figure:
+    """MGNN's scales against epoch, as in its paper's Figure 3."""
+    curves = [[epoch["scales"] for epoch in fold.curve] for fold in result.by_method[method]]
+    return _by_epoch(result, "Learned scales, by fold", "scale", curves)
+
+
+def _by_epoch(result: RunResult, title: str, label: str, curves: Sequence[Sequence[Any]]) -> Figure:
+    figure, axes = canvas(result, title)
+    for curve, colour in zip(curves, cycle(COLOURS)):
+        axes.plot(range(1, len(curve) + 1), curve, ".-", color=colour, markersize=3, linewidth=1)
+    axes.set(xlabel="epoch", ylabel=label)
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+    return figure
