@@ -1,0 +1,82 @@
+"""What must hold for every registered method."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+from graphbench_mgnn import GraphDataset, evaluate, load_dataset, make_method, registry
+from graphbench_mgnn.data.graphs import Graphs
+from graphbench_mgnn.evaluation.preflight import unavailable
+from graphbench_mgnn.pipeline.recipe import Recipe
+from tests.cohorts import cohort, symmetric
+
+USABLE = {n: m for n, m in registry.methods().items() if not unavailable(Recipe(m))}
+ON_GRAPHS = [name for name, method in USABLE.items() if registry.REFERENCES not in method.sets]
+
+
+def short(names, epochs=3):
+    return {name: {"max_epochs": epochs} for name in names if Recipe(USABLE[name]).is_network}
+
+
+@pytest.mark.parametrize("name", USABLE)
+@pytest.mark.parametrize("deconfound", ["", "age,site"])
+def test_nothing_leaks_from_the_test_fold(name, deconfound):
+    dataset, split = cohort(effect=0.2), (np.arange(30), np.arange(30, 42))
+    dataset.missing = np.zeros(dataset.matrices.shape, bool)
+    dataset.missing[[3, 35], 5, 6] = dataset.missing[[3, 35], 6, 5] = True
+
+    def run(changed):
+        options = {"trials": 3, "settings": short([name]), "deconfound": deconfound, "jobs": 1}
+        result = evaluate(name, changed, splits=[split], progress=False, **options)
+        return result.by_method[name][0]
+
+    labels, matrices = dataset.labels.copy(), dataset.matrices.copy()
+    labels[30:], matrices[30] = 1 - labels[30:], 50 * symmetric(1, 12, seed=9)[0]
+    matrices[30, 0, 1:] = matrices[30, 1:, 0] = 99
+    table = dataset.participants.copy()
+    table.loc[30, "age"] = 900
+    original, relabelled = run(dataset), run(replace(dataset, labels=labels))
+    altered = run(replace(dataset, graphs=Graphs(matrices), participants=table))
+    np.testing.assert_array_equal(relabelled.scores, original.scores)
+    assert (altered.parameters, altered.trials) == (original.parameters, original.trials)
+    np.testing.assert_allclose(altered.scores[1:], original.scores[1:], atol=1e-9)
+    assert name == "majority" or not np.array_equal(altered.scores[0], original.scores[0])
+
+
+def test_repeated_scans_with_random_labels_score_at_chance():
+    people = np.repeat(np.arange(60), 4)
+    matrices = symmetric(60, 12)[people] + 0.01 * symmetric(240, 12, seed=1)
+    labels = np.random.default_rng(0).permutation(np.arange(60) % 2)[people]
+
+    def accuracy(ids):
+        dataset = GraphDataset.from_matrices(matrices, labels, pd.DataFrame({"subject": ids}))
+        result = evaluate("svm", dataset, trials=5, jobs=1, progress=False)
+        inner = result.trials.query("state == 'complete'")["value"].max()
+        return result.leaderboard.set_index("method")["accuracy"]["svm"], inner
+
+    assert min(accuracy(np.arange(240))) > 0.9  # the leak is there to be had
+    outer, inner = accuracy(people)
+    assert 0.35 < outer < 0.65
+    assert inner < 0.8
+
+
+@pytest.mark.parametrize("name", ON_GRAPHS)
+def test_learns_an_easy_signal_despite_isolated_nodes_and_negative_weights(name):
+    dataset = cohort((70, 50), nodes=16, effect=1.5)
+    matrices, labels = dataset.matrices, np.array(["a", "b"])[dataset.labels]
+    matrices[:, -1] = matrices[:, :, -1] = 0
+    model = make_method(name, **short([name], 40).get(name, {}))
+    first, second = (one.fit(matrices[:80], labels[:80]) for one in (model, clone(model)))
+    assert first.score(matrices[80:], labels[80:]) >= 0.8
+    np.testing.assert_array_equal(*(m.decision_function(matrices[80:]) for m in (first, second)))
+
+
+def test_graphs_of_different_sizes():
+    dataset = load_dataset("synthetic", size=36, families=2, imbalance=2, nodes=12)
+    result = evaluate("paper", dataset, quick=True, jobs=1, progress=False)
+    assert set(result.scores["method"]) == {"dgcnn", "graph2vec", "wl-svm", "sp-svm", "majority"}
+    assert "mgnn: not applicable: needs graphs that share their nodes" in result.to_markdown()
+    assert "graphs repeated" in result.to_markdown()
