@@ -1,6 +1,8 @@
 """How often does a method find anything in real data whose group labels were shuffled?
 
-GRAPHBENCH_TEST_DATA=DIR python benchmarks/group_errors.py thalamus|ucla_dti|adhd200 [METHOD ...]
+GRAPHBENCH_TEST_DATA=DIR python benchmarks/group_errors.py DATA METHOD [SHUFFLES]
+
+DATA is thalamus, ucla_dti or adhd200.
 """
 
 import sys
@@ -12,7 +14,7 @@ import pandas as pd
 from group_data import connectomes, shuffled_groups, thalamus
 
 from graphbench_mgnn.groupstats.design import Design, make_design
-from graphbench_mgnn.groupstats.edges import EDGE_METHODS, EdgeSettings, judge_edges
+from graphbench_mgnn.groupstats.edges import EdgeSettings, judge_edges
 from graphbench_mgnn.groupstats.inference import Inference, judge
 from graphbench_mgnn.groupstats.surface import SurfaceSettings, surface_features, valid_vertices
 
@@ -39,24 +41,23 @@ def prepare(dataset: str, method: str) -> tuple[Test, pd.DataFrame]:
     return test, covariates
 
 
-def main(dataset: str, *methods: str) -> None:
+def main(dataset: str, method: str, shuffles: str = "") -> None:
     print("| Data | Method | Groups | Covariates | Permutation | Bonferroni |")
-    for method in methods or (("wmd", "raw") if dataset == "thalamus" else EDGE_METHODS):
-        test, covariates = prepare(dataset, method)
-        for condition, (share, adjusted) in enumerate(product(SHARES, (False, True))):
-            random, found = np.random.default_rng(condition), []
-            for seed in range(SHUFFLES[dataset]):
-                groups = shuffled_groups(len(covariates), share, random)
-                design = make_design(groups, covariates if adjusted else None)
-                table = test(design, Inference(permutations=PERMUTATIONS, seed=10 + seed))
-                found.append([table["significant"].any(), table["p"].min() * len(table) <= 0.05])
-            permutation, bonferroni = (f"{rate:.1%}" for rate in np.mean(found, axis=0))
-            print(
-                f"| {dataset} | {method} | {groups.sum()} and {(~groups).sum()} | "
-                f"{', '.join(covariates) if adjusted else 'none'} | {permutation} | "
-                f"{'' if method == 'nbs' else bonferroni} |",
-                flush=True,
-            )
+    test, covariates = prepare(dataset, method)
+    for condition, (share, adjusted) in enumerate(product(SHARES, (False, True))):
+        random, found = np.random.default_rng(condition), []
+        for seed in range(int(shuffles or SHUFFLES[dataset])):
+            groups = shuffled_groups(len(covariates), share, random)
+            design = make_design(groups, covariates if adjusted else None)
+            table = test(design, Inference(permutations=PERMUTATIONS, seed=10 + seed))
+            found.append([table["significant"].any(), table["p"].min() * len(table) <= 0.05])
+        permutation, bonferroni = (f"{rate:.1%}" for rate in np.mean(found, axis=0))
+        print(
+            f"| {dataset} | {method} | {groups.sum()} and {(~groups).sum()} | "
+            f"{', '.join(covariates) if adjusted else 'none'} | {permutation} | "
+            f"{'' if method == 'nbs' else bonferroni} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.cli import group_options as shared
 from graphbench_mgnn.errors import InputError, require_choice
 from graphbench_mgnn.reporting.text import Table, say
 
 if TYPE_CHECKING:
+    from graphbench_mgnn.arrays import Array
     from graphbench_mgnn.datasets.surfaces_geometry import Surface
 
 
@@ -66,7 +66,7 @@ def smooth(
     say(f"\nSaved in {folder}")
 
 
-def _signal(signal: str, mesh: str, surface: "Surface") -> Array:
+def _signal(signal: str, mesh: str, surface: "Surface") -> "Array":
     from graphbench_mgnn.datasets.surfaces_geometry import fsaverage5_thickness
     from graphbench_mgnn.datasets.surfaces_meshes import BUNDLED
     from graphbench_mgnn.io.surfaces import read_maps

@@ -98,7 +98,8 @@ def write_smoothing(
 def _views(name: str) -> dict[str, str]:
     """Captions, and the side each looks from."""
     if name not in HEMISPHERES:
-        return {f"from {side}": side for side in ("left", "right", "above", "below")}
+        # Such a mesh may lie in any orientation, so its views are named by axis.
+        return {"from −x": "left", "from +x": "right", "from +z": "above", "from −z": "below"}
     own = HEMISPHERES[name]
     return {f"{own} lateral": own, f"{own} medial": "right" if own == "left" else "left"}
 
