@@ -14,7 +14,6 @@ if __name__ == "__main__":
         result = evaluate("dnn,lr,svm,wl-svm,sp-svm", dataset, repeats=2, jobs=jobs, progress=False)
         seconds.append(time.perf_counter() - started)
         predictions.append(result.predictions)
-    print(
-        f"one job {seconds[0]:.0f} s; two jobs {seconds[1]:.0f} s; {seconds[0] / seconds[1]:.2f}x"
-    )
+    one, two = seconds
+    print(f"one job {one:.0f} s; two jobs {two:.0f} s; {one / two:.2f}x")
     print("equal predictions:", predictions[0].equals(predictions[1]))

@@ -82,8 +82,7 @@ def edges(
             result = compare_edges(cohort.matrices, method=name, progress=progress, **options)
         planted = cohort.planted if by_class else None
         results.append(result if planted is None else with_planted(result, planted))
-    notes = shared.reading_notes(cohort.notes, cohort.excluded)
-    study = Study(cohort.name, cohort.simulated, notes, results)
+    study = Study(cohort.name, cohort.simulated, cohort.notes, cohort.excluded, results)
     write_edge_study(study, cohort.regions, folder)
     show_study(study, folder)
 
@@ -158,8 +157,7 @@ def surface(
             table = result.table.assign(planted=cohort.planted[result.table["vertex"]])
             result = replace(result, table=table)
         results.append(result)
-    notes = shared.reading_notes(cohort.notes, cohort.excluded)
-    study = Study(cohort.name, cohort.simulated, notes, results)
+    study = Study(cohort.name, cohort.simulated, cohort.notes, cohort.excluded, results)
     write_surface_study(study, cohort.surfaces, folder, file_format)
     show_study(study, folder)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from graphbench_mgnn.errors import InputError, listed, require_choice
+from graphbench_mgnn.errors import InputError, require_choice
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,11 +58,6 @@ def empty_folder(out: Path | None, command: str) -> Path:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists and is not an empty folder. Choose another --out.")
     return folder
-
-
-def reading_notes(notes: Sequence[str], excluded: dict[str, list[str]]) -> list[str]:
-    left_out = [f"Left out, {why}: {len(who)} ({listed(who, 5)})." for why, who in excluded.items()]
-    return [*notes, *left_out]
 
 
 def model_columns(

@@ -25,7 +25,7 @@ DATASET_OPTIONS: dict[str, tuple[Any, str]] = {
         Path | None,
         "Holds a folder per dataset. Default: $GRAPHBENCH_DATA, else datasets.",
     ),
-    "target": (Text, "The column to predict."),
+    "target": (Text, "The column of class labels."),
     "classes": (Texts, "Labels to keep and merge, as in CN+EMCI,late=LMCI+AD."),
     "where": (Texts, "Keep rows that meet a condition, as in 'mean_fd < 0.2'."),
     "exclude": (Texts, "Subjects to leave out."),

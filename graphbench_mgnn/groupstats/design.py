@@ -101,19 +101,23 @@ def _covariate_name(column: object) -> str:
 def _usable_rows(
     variable: pd.Series, table: pd.DataFrame, people: Any, drop_incomplete: bool
 ) -> tuple[Array, list[str]]:
-    complete, gaps = np.ones(len(variable), bool), []
+    complete, gaps = np.ones(len(variable), bool), {}
     for name, column in [(variable.name, variable), *table.items()]:
         missing = (column.isna() | column.astype(object).isin(["", np.inf, -np.inf])).to_numpy()
         complete &= ~missing
         if missing.any():
             rows = "rows " if pd.api.types.is_integer_dtype(column.index) else ""
-            gaps.append(f"{name} is missing for {rows}{listed(column.index[missing])}")
+            gaps[name] = f"{name} is missing for {rows}{listed(column.index[missing])}"
     if gaps and not drop_incomplete:
         raise InputError(
-            f"{'; '.join(gaps)}. Fill in the values, or leave those scans out with "
+            f"{'; '.join(gaps.values())}. Fill in the values, or leave those scans out with "
             "--drop-incomplete (drop_incomplete=True in Python)."
         )
-    notes = [f"Left out {(~complete).sum()} incomplete scans: {'; '.join(gaps)}."] if gaps else []
+    notes = (
+        [f"Left out {(~complete).sum()} incomplete scans, which lack {listed(gaps)}."]
+        if gaps
+        else []
+    )
     usable = np.flatnonzero(complete)
     if people is not None:
         persons = pd.Series(np.asarray(people)[usable])

@@ -1,21 +1,19 @@
 """A text file of numbers, with whatever title, header and row labels it came with."""
 
-import csv
 import re
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.errors import InputError
-from graphbench_mgnn.io.tables import MISSING_NUMBERS, MISSING_WORDS, column_key
+from graphbench_mgnn.io.cells import find_separator, is_value, parse_rows, split_cells
+from graphbench_mgnn.io.edge_lists import parse_edge_list
+from graphbench_mgnn.io.tables import column_key
 
-EDGE_HEADINGS = ("source", "from", "i", "row", "node1", "nodea", "region1", "regiona", "roi1")
 INDEX_HEADINGS = ("time", "t", "tr", "frame", "volume", "timepoint", "index")
 MOST_LABEL_COLUMNS = 3
-NUMBER = re.compile(r"[-+−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)", re.IGNORECASE)
+COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # not a spreadsheet's error value
 
 
 @dataclass(frozen=True)
@@ -32,19 +30,21 @@ class Grid:
 
 def parse_grid(text: str) -> Grid:
     all_lines = text.splitlines()
-    lines = [line for line in all_lines if line.strip(' \t,;"\x1a')]
-    while lines and lines[-1].startswith("#"):
+    lines = [line for line in all_lines if line.strip(' \t,;"`\x1a')]
+    while lines and COMMENT.match(lines[-1]):
         lines.pop()
     if not lines:
         raise InputError("is empty. Regenerate or exclude it.")
-    separator = _separator(lines[-1], lines[len(lines) // 2])
-    last = _cells(lines[-1], separator)
-    if len(last) == 3 and (edge_list := _edge_list(lines, separator)):
-        return edge_list
+    separator = find_separator(lines[-1], lines[len(lines) // 2])
+    last = split_cells(lines[-1], separator)
+    if edge_list := parse_edge_list(lines, separator, len(last)):
+        return Grid(edge_list[0], edges=edge_list[1])
     labels = _label_columns(last)
-    start = next((n for n, line in enumerate(lines) if _is_data(line, separator, last, labels)), 0)
-    values = _numbers(lines[start:], separator, len(last), labels)
-    header = _cells(lines[start - 1].lstrip("# "), separator) if start else []
+    if labels == len(last):
+        raise InputError(f"ends with '{lines[-1][:40]}', which is not a row of numbers.")
+    start = _first_data_row(lines, separator, last, labels)
+    values = parse_rows(lines[start:], separator, len(last), labels)
+    header = split_cells(lines[start - 1].lstrip("# "), separator) if start else []
     if len(lines) < len(all_lines) and not labels:
         values = _with_blank_rows(values, all_lines.count(separator * (len(last) - 1)))
     # A separator that ends every line makes no column, unless the header names one.
@@ -55,17 +55,28 @@ def parse_grid(text: str) -> Grid:
     if not values.shape[1] - 1 <= len(header) <= len(last) or not any(header[labels + 1 :]):
         header = []  # a title
     if not header and _is_numeric_header(values, has_labels=labels > 0):
-        header, values = _cells(lines[start], separator)[: len(last)], values[1:]
+        header, values = split_cells(lines[start], separator)[: len(last)], values[1:]
         start += 1
     if not labels and _is_index(values, header):
         values = values[:, 1:]
     names = [name.lstrip("#") for name in header[-values.shape[1] :]]
-    if labels == 1 and len(values) == values.shape[1]:
-        row_names = [_cells(line, separator)[0] for line in lines[start:]]
-        if len(set(names)) == len(names) and set(names) == set(row_names):
-            values = values[[row_names.index(name) for name in names]]
-        names = names or row_names
+    if labels == 1:
+        row_names = [split_cells(line, separator)[0] for line in lines[start:]]
+        values = _in_column_order(values, names, row_names)
+        names = names or row_names * (len(values) == values.shape[1])
     return Grid(values, names if len(names) == values.shape[1] else None)
+
+
+def _in_column_order(values: Array, names: list[str], row_names: list[str]) -> Array:
+    """Rows named like the columns make a matrix. Other rows, such as totals, are no part of it."""
+    columns, rows = [column_key(name) for name in names], [column_key(name) for name in row_names]
+    if columns == rows or 2 * len({*columns} & {*rows}) <= len({*columns}):
+        return values
+    if absent := [name for name, key in zip(names, columns, strict=True) if key not in rows]:
+        raise InputError(f"has a column for '{absent[0]}' but no row. Regenerate or exclude it.")
+    if len({*columns}) < len(columns):
+        return np.asarray(values[np.isin(rows, columns)])
+    return values[[rows.index(key) for key in columns]]
 
 
 def _with_blank_rows(values: Array, blank_rows: int) -> Array:
@@ -78,92 +89,38 @@ def _with_blank_rows(values: Array, blank_rows: int) -> Array:
     return square
 
 
-def _separator(*lines: str) -> str:
-    unquoted = [re.sub(r'"[^"]*"', "0", line).strip(" ") for line in lines]
-    for separator in "\t;|":
-        if all(separator in line for line in unquoted):
-            return separator
-    spaced = re.search(r"\d +[-+−]?\d[^ ]* +[-+−]?\d", unquoted[0])
-    return "," if "," in unquoted[0] and not spaced else " "
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    line = line.strip(" ")
-    if '"' in line:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    else:
-        cells = line.split(None if separator == " " else separator)
-    return [cell.strip() for cell in cells]
-
-
-def _is_value(cell: str) -> bool:
-    return bool(NUMBER.fullmatch(cell)) or cell.casefold() in MISSING_WORDS
-
-
 def _label_columns(cells: list[str]) -> int:
-    words = [n for n, cell in enumerate(cells[:MOST_LABEL_COLUMNS]) if not _is_value(cell)]
+    words = [n for n, cell in enumerate(cells[:MOST_LABEL_COLUMNS]) if not is_value(cell)]
     return words[-1] + 1 if words else 0
+
+
+def _first_data_row(lines: list[str], separator: str, last: list[str], labels: int) -> int:
+    """A label without values is a title above the header, and a missing region below it."""
+    start, below_header = None, False
+    for number, line in enumerate(lines):
+        has_values = any(split_cells(line, separator)[max(labels, 1) :]) or len(last) == 1
+        if not _is_data(line, separator, last, labels):
+            start, below_header = None, has_values
+        elif has_values:
+            return number if start is None else start
+        elif below_header and start is None:
+            start = number
+    return 0
 
 
 def _is_data(line: str, separator: str, last: list[str], labels: int) -> bool:
     """A row with one bad cell or too few is still data, so that it gets reported."""
-    if line.startswith("#"):
+    if COMMENT.match(line):
         return False
-    cells = _cells(line, separator)
+    cells = split_cells(line, separator)
     values = cells[labels:][:12]
-    if 2 * len(cells) <= len(last) or 2 * sum(map(_is_value, values)) <= len(values):
+    if 2 * len(cells) <= len(last) or 2 * sum(map(is_value, values)) <= len(values):
         return False
-    if len(cells) == len(last) - 1 and all(map(str.isdigit, cells)):
-        return not _counts_up(np.array(cells, dtype=float))  # region numbers without a corner
-    if labels:
-        return True
-    # A title padded with separators, or a named corner above numbered regions, is no data.
-    return _is_value(cells[0]) and any(cells)
-
-
-def _numbers(lines: list[str], separator: str, width: int, labels: int) -> Array:
-    # Arrow splits and converts all cells in one call each, faster than numpy.loadtxt.
-    if any('"' in line for line in lines):
-        rows = pa.array([_cells(line, separator) for line in lines])
-    elif separator == " ":
-        rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(pa.array(lines, pa.string())))
-    else:
-        rows = pc.split_pattern(pa.array(lines, pa.string()), separator)
-    widths = np.diff(rows.offsets.to_numpy())
-    if (widths != width).any():
-        usual = np.bincount(widths).argmax()
-        odd = int(np.argmax(widths != usual))
-        raise InputError(
-            f"row {odd + 1} of its numbers has {widths[odd]} cells, but others have {usual}. "
-            "Regenerate or exclude it."
-        )
-    cells = (pc.list_slice(rows, labels) if labels else rows).flatten()
-    try:
-        numbers = cells.cast(pa.float64())
-    except pa.ArrowInvalid:
-        numbers = _respelled(cells)
-    values = numbers.to_numpy(zero_copy_only=False).reshape(len(lines), -1)
-    if values.min() > max(MISSING_NUMBERS):
-        return np.asarray(values)
-    return np.where(np.isin(values, MISSING_NUMBERS), np.nan, values)
-
-
-def _respelled(cells: pa.Array) -> pa.Array:
-    cells = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
-    grouped = pc.match_substring_regex(cells, r"^[1-9]\d{0,2},\d{3}$")
-    commas = pc.match_substring(cells, ",")
-    if pc.any(commas).as_py() and grouped.equals(commas):
-        raise InputError(
-            f"the comma in '{cells.filter(grouped)[0]}' could mark decimals or thousands. "
-            "Save the numbers with a decimal point and no thousands separator."
-        )
-    cells = pc.replace_substring(pc.replace_substring(cells, ",", "."), "−", "-")
-    cells = pc.if_else(pc.is_in(cells, pa.array(MISSING_WORDS)), "nan", cells)
-    try:
-        return cells.cast(pa.float64())
-    except pa.ArrowInvalid:
-        word = next((cell for cell in cells.to_pylist() if not _is_value(cell)), "a cell")
-        raise InputError(f"'{word[:40]}' is not a number. Correct or exclude the file.") from None
+    # Region numbers, after a named corner or none, are a header.
+    numbers = cells if is_value(cells[0]) else cells[1:]
+    if len(numbers) == len(last) - 1 and all(map(str.isdigit, numbers)):
+        return not _counts_up(np.array(numbers, dtype=float)) or (labels > 0 and numbers != cells)
+    return True
 
 
 def _counts_up(values: Array) -> bool:
@@ -194,28 +151,7 @@ def _is_index(values: Array, header: list[str]) -> bool:
         return True
     first = values[:, 0]
     if not np.isfinite(first).all():
-        return False
+        return columns == rows + 1 and bool(np.isnan(first).all())
     if columns == rows:
         return rows > 4 and _numbers_from_start(first) and not np.array_equal(first, values[0])
     return _counts_up(first) if columns == rows + 1 else _numbers_from_start(first)
-
-
-def _edge_list(lines: list[str], separator: str) -> Grid | None:
-    """Rows of two regions, by name or whole number, and a weight."""
-    rows = [_cells(line, separator) for line in lines if not line.startswith("#")]
-    start = next((n for n, row in enumerate(rows) if len(row) == 3 and NUMBER.match(row[2])), 0)
-    headed = start > 0 and column_key(rows[start - 1][0]) in EDGE_HEADINGS
-    rows = rows[start:]
-    if any(len(row) != 3 for row in rows) or (len(rows) == 3 and not headed):
-        return None
-    ends = np.array([row[:2] for row in rows])
-    distinct, positions = np.unique(ends, return_inverse=True)
-    names = list(distinct)
-    if all(map(_is_value, names)):
-        numbers = _respelled(pa.array(names)).to_numpy()
-        if not ((numbers >= 0) & (numbers % 1 == 0)).all():
-            return None
-        ends = numbers.astype(np.int64).astype(str)[positions].reshape(-1, 2)
-    elif all(map(_is_value, ends[:, 1])):
-        return None  # labelled rows of two values
-    return Grid(_respelled(pa.array([row[2] for row in rows])).to_numpy(), edges=ends)

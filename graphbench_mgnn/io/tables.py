@@ -25,14 +25,15 @@ def column_key(name: object) -> str:
 
 
 def as_text(values: pd.Series) -> pd.Series:
-    text = values.astype("str").str.replace("\xa0", " ").str.strip()
+    text = values.astype("str").str.normalize("NFKC").str.strip()
     return text.str.replace(r"\s+", " ", regex=True).replace("", None)
 
 
 def as_numbers(text: pd.Series) -> pd.Series:
     """Floats from text, with a decimal point or comma; NaN for anything else."""
-    plain = text.astype("str").str.replace(",", ".").str.replace("−", "-")
-    return pd.to_numeric(plain, errors="coerce").astype(float)
+    plain = text.astype("str").str.replace(",", ".").str.replace("[−–]", "-", regex=True)
+    numbers = pd.to_numeric(plain, errors="coerce").astype(float)
+    return numbers.where(numbers.abs() < float("inf"))
 
 
 def without_missing(text: pd.Series, codes: Iterable[str] = ()) -> pd.Series:

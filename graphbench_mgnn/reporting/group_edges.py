@@ -1,6 +1,7 @@
 """The files of `compare edges`."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +11,22 @@ from matplotlib.figure import Figure
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.groupstats import Comparison
 from graphbench_mgnn.reporting.brain import plot_connections
+from graphbench_mgnn.reporting.group_report import write_report
 from graphbench_mgnn.reporting.group_summary import Study, minus_log_p, write_tables
+from graphbench_mgnn.reporting.page import Picture
 
 
 def write_edge_study(study: Study, regions: pd.DataFrame | None, folder: Path) -> None:
     write_tables(study, folder)
-    for result in study.results:
-        plot_findings(result, regions, study.title).savefig(folder / f"{result.method}_edges.png")
+    pictures = [
+        Picture(
+            f"{result.method}_edges.png",
+            f"{result.method}: significant connections",
+            partial(plot_findings, result, regions, study.title),
+        )
+        for result in study.results
+    ]
+    write_report(study, pictures, folder)
 
 
 def with_planted(result: Comparison, planted: Array) -> Comparison:

@@ -1,6 +1,6 @@
 """What every comparison writes: its tables, and a summary with the methods side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graphbench_mgnn.arrays import Array
+from graphbench_mgnn.errors import listed
 from graphbench_mgnn.groupstats import Comparison
 from graphbench_mgnn.io.files import write_atomically
 from graphbench_mgnn.io.spreadsheet import write_csv
@@ -21,6 +22,7 @@ class Study:
     name: str
     simulated: bool
     notes: Sequence[str]  # from reading the data
+    excluded: Mapping[str, list[str]]
     results: Sequence[Comparison]
 
     @property
@@ -37,7 +39,7 @@ def counts(study: Study) -> Table:
     """A row per method and level. Where `planted` is known, how many findings lie in it."""
     rows = []
     for result in study.results:
-        for level, table in _levels(result).items():
+        for level, table in levels(result).items():
             found = table[table["significant"]]
             row = {
                 "method": result.method,
@@ -56,10 +58,14 @@ def counts(study: Study) -> Table:
     return Table(list(cells.columns), cells.to_numpy().tolist())
 
 
-def remarks(study: Study) -> list[str]:
-    """The notes that methods share, then each method's own."""
+def remarks(study: Study, naming: bool = True) -> list[str]:
+    """The notes that methods share, then each method's own. `naming` lists who was left out."""
+    left_out = [
+        f"Left out, {why}: {len(who)}{f' ({listed(who, 5)})' * naming}."
+        for why, who in study.excluded.items()
+    ]
     shared = [n for n in study.results[0].notes if all(n in r.notes for r in study.results)]
-    lines = [*study.notes, *shared]
+    lines = [*study.notes, *left_out, *shared]
     for result in study.results:
         own = [note for note in result.notes if note not in shared]
         if result.overall is not None:
@@ -80,20 +86,21 @@ def show_study(study: Study, folder: Path) -> None:
     say()
     for line in remarks(study):
         say(line)
-    say(f"\nSaved in {folder}")
+    say(f"\nSaved in {folder}: open report.html")
 
 
 def write_tables(study: Study, folder: Path) -> None:
     for result in study.results:
-        for level, table in {**_levels(result), "global": result.overall}.items():
+        for level, table in {**levels(result), "global": result.overall}.items():
             if table is not None:
                 labelled = table.assign(data="simulated") if study.simulated else table
                 write_csv(labelled, folder / f"{result.method}_{level}.csv")
     lines = [f"- {escape_markdown(line)}" for line in remarks(study)]
+    write_atomically(folder / "summary.tex", counts(study).latex())
     parts = [f"# {escape_markdown(study.title)}", counts(study).markdown(), "\n".join(lines)]
     write_atomically(folder / "summary.md", "\n\n".join(part.strip() for part in parts) + "\n")
 
 
-def _levels(result: Comparison) -> dict[str, pd.DataFrame]:
+def levels(result: Comparison) -> dict[str, pd.DataFrame]:
     levels = {"vertices" if "vertex" in result.table else "edges": result.table}
     return levels if result.regions is None else {**levels, "regions": result.regions}

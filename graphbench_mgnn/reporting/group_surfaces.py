@@ -13,7 +13,9 @@ from graphbench_mgnn.datasets.surfaces_geometry import HEMISPHERES, Surface, spl
 from graphbench_mgnn.groupstats import Smoothing
 from graphbench_mgnn.io.surfaces import write_maps, write_mesh
 from graphbench_mgnn.reporting.brain import Panel, plot_surfaces
+from graphbench_mgnn.reporting.group_report import write_report
 from graphbench_mgnn.reporting.group_summary import Study, minus_log_p, write_tables
+from graphbench_mgnn.reporting.page import Picture
 
 
 def write_surface_study(
@@ -37,7 +39,8 @@ def write_surface_study(
             stem = folder / "maps" / f"{surface.name}.{prefix}{result.method}"
             stem.parent.mkdir(exist_ok=True)
             write_maps(stem, own, file_format, surface.name)
-    plot_p_maps(study, surfaces).savefig(folder / "surface.png")
+    picture = Picture("surface.png", "Significant vertices", lambda: plot_p_maps(study, surfaces))
+    write_report(replace(study, results=named), [picture], folder)
 
 
 def plot_p_maps(study: Study, surfaces: Sequence[Surface]) -> Figure:

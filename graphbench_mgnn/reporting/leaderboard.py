@@ -4,7 +4,7 @@ from typing import Any
 
 from graphbench_mgnn.evaluation.standings import DONE, Standings
 from graphbench_mgnn.reporting.conclusion import METRIC_NAMES, conclusion
-from graphbench_mgnn.reporting.text import Table, escape_markdown, say, spoken_list
+from graphbench_mgnn.reporting.text import Table, escape_markdown, say, spoken_list, terminal
 
 BALANCING = {
     "smote": "SMOTE on training data",
@@ -12,6 +12,7 @@ BALANCING = {
     "oversample": "minority samples repeated in training",
     "undersample": "majority samples dropped in training",
 }
+WIDE_TERMINAL = 140
 MARKS = {0: "≈", None: "?"}
 
 
@@ -132,7 +133,14 @@ def show(standings: Standings) -> None:
     record = standings.record
     say(f"\n{title(record)}", "bold")
     say(f"{data_sentence(record['data'])} {protocol_sentence(record['protocol'])}\n")
-    table(standings, "\n").show()
+    whole = table(standings, "\n")
+    if terminal().width >= WIDE_TERMINAL or not whole.rows:
+        whole.show()
+    else:
+        whole.columns([0, 1, 2, 3]).show()
+        say()
+        whole.columns([0, *range(4, len(whole.headings) - 1)]).show()
+        say("".join(f"\n{row[0]}: {row[-1]}" for row in whole.rows if row[-1]), "dim")
     say(f"\n{conclusion(standings)}\n")
     for line in unscored(standings):
         say(line, "yellow")

@@ -45,6 +45,10 @@ class Table:
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
 
+    def columns(self, kept: Sequence[int]) -> "Table":
+        heading, *rows = ([row[column] for column in kept] for row in (self.headings, *self.rows))
+        return Table(heading, rows)
+
     def markdown(self) -> str:
         lines = [map(escape_markdown, row) for row in (self.headings, *self.rows)]
         rule = "|" + "---|" * len(self.headings)
@@ -78,9 +82,13 @@ class Table:
             table.add_column(Text(printable(heading)), overflow="fold")
         for row in self.rows:
             table.add_row(*(Text(printable(cell)) for cell in row))
-        console = Console()
-        # Piped output isn't squeezed into a terminal's width.
-        (console if console.is_terminal else Console(width=240)).print(table)
+        terminal().print(table)
+
+
+def terminal() -> Console:
+    """Piped output isn't squeezed into a terminal's width."""
+    console = Console()
+    return console if console.is_terminal else Console(width=240)
 
 
 def say(text: str = "", style: str | None = None, error: bool = False) -> None:

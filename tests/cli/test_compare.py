@@ -49,6 +49,7 @@ def test_edges_writes_every_methods_table_and_figure(connectomes, tmp_path, caps
     ]
     assert {path.stem for path in out.glob("*.png")} == {"wmd_edges", "raw_edges", "nbs_edges"}
     assert "| raw | edges | t | 28 | 1 |" in (out / "summary.md").read_text(encoding="utf-8")
+    assert "nbs finds a difference at" in (out / "report.html").read_text("utf-8")
     assert "global mean, tested apart" in capsys.readouterr().out
     with pytest.raises(InputError, match="not an empty folder"):
         run_compare("edges", folder, out)

@@ -29,7 +29,8 @@ def test_layout_never_changes_the_numbers(
     values = np.random.default_rng(seed).normal(0, 30, (rows, columns)).round(0 if whole else 4)
     frame = pd.DataFrame(values)
     if header == "names":
-        frame = frame.rename(columns="roi{}".format, index="roi{}".format)
+        row_name = "roi{}" if rows == columns else "t{}"
+        frame = frame.rename(columns="roi{}".format, index=row_name.format)
     text = frame.to_csv(sep=style[0], decimal=style[1], header=bool(header), index=index)
     lines = ["Connectivity export"] * title + text.splitlines()
     text = (newline * (1 + blank_rows)).join(lines) + newline
@@ -66,6 +67,7 @@ def test_rows_in_another_order_than_the_columns_are_aligned():
     ("text", "cause"),
     [
         ("", "empty"),
+        ("#REF!,2.5,3,4\n1,2,3,4\n1,2,3,4\n", "is not a number"),
         ("1,2,3,4\n1,2,3\n1,2,3,4\n1,2,3,4\n", "row 2 .* 3 cells"),
         ("1,2,3,4\n1,2,x,4\n1,2,3,4\n", "'x' is not a number"),
         ("0;1,234;5;6\n1,234;0;7;8\n5;7;0;9\n6;8;9;0\n", "decimals or thousands"),
@@ -74,6 +76,28 @@ def test_rows_in_another_order_than_the_columns_are_aligned():
 def test_bad_text_names_the_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         parse_grid(text)
+
+
+def test_titles_and_totals_around_a_named_matrix_are_no_regions():
+    rows = [
+        "Export,,,,",
+        "Node,a,b,c,d",
+        "a,,,,",
+        "b,,0,4,5",
+        "c,,4,0,6",
+        "d,,5,6,0",
+        "Sum,,9,10,11",
+    ]
+    grid = parse_grid("\n".join(rows))
+    assert (grid.names, grid.values[1:, 1:].tolist()) == (
+        list("abcd"),
+        [[0, 4, 5], [4, 0, 6], [5, 6, 0]],
+    )
+
+
+def test_an_edge_lists_columns_are_found_by_heading():
+    grid = parse_grid("weight,note,target,source,\n0.5,x,2,1,\n0.25,y,3,1,\n")
+    assert (grid.edges.tolist(), grid.values.tolist()) == ([["1", "2"], ["1", "3"]], [0.5, 0.25])
 
 
 def test_pickles_are_never_loaded(tmp_path):

@@ -15,7 +15,7 @@ from graphbench_mgnn.pipeline.fitting import Features
 from graphbench_mgnn.pipeline.importance import edge_rankings
 from graphbench_mgnn.pipeline.recipe import Recipe
 from graphbench_mgnn.reporting.text import Table
-from tests.cohorts import PLANTED, cohort
+from tests.cohorts import PLANTED, cohort, write_cohort
 
 HERE = {"jobs": 1, "progress": False}
 HOSTILE = ['<img src="http://127.0.0.1:9/x">', r"$\frac{$ & 100%_"]
@@ -87,6 +87,19 @@ def test_the_report_names_nobody_and_keeps_text_as_text(run):
     assert HOSTILE[1].replace("&", "&amp;") in (run / "figures/lr-confusion.svg").read_text("utf-8")
     assert HOSTILE[0] not in load_run(run)._repr_html_()
     assert r"\$\textbackslash{}frac\{\$ \& 100\%\_" in Table(["a"], [HOSTILE[1:]]).latex()
+
+
+def test_a_comparisons_report_names_nobody(cli, tmp_path):
+    write_cohort(tmp_path / "c", cohort().matrices, age=[None, *range(41)])
+    (tmp_path / "c/sub-02.csv").unlink()
+    options = ["--covariates", "age", "--drop-incomplete", "--permutations", 99, "--out", "o"]
+    assert "sub-02" in cli("compare", "edges", "--dataset", "c", *options)[1]
+    page = (tmp_path / "o/report.html").read_text("utf-8")
+    assert ("no scan file: 1." in page, "1 incomplete" in page, "sub-0" in page) == (
+        True,
+        True,
+        False,
+    )
 
 
 def test_the_report_opens_in_a_browser_without_errors_or_requests(run, tmp_path):

@@ -69,6 +69,8 @@ def assemble(
     stack, region_table = reader.cohort(list(rows[FILES]))
     measured = (np.nan_to_num(matrix).any() for matrix in stack)
     table = findings.keep(table, measured, "no connection was measured")
+    if table.empty:
+        raise InputError(f"Every scan of {name} is all zeros or missing. Check the files.")
     graphs, missing = split_missing(stack if len(table) == len(stack) else stack[table.index])
     labels, classes = columns.encode_classes(table.pop(LABEL), order)
     table["files"] = table.pop(FILES).map(", ".join).astype("str")
@@ -82,6 +84,7 @@ def assemble(
         missing,
         name=name,
         target=target,
+        simulated=options.simulated,
         notes=findings.notes,
         excluded=findings.excluded,
     )

@@ -20,7 +20,7 @@ from graphbench_mgnn.datasets.cohort.options import CohortOptions
 from graphbench_mgnn.io.files import atomic_file, list_files
 
 Reader = Callable[[Path, Sequence[str], CohortOptions], GraphDataset]
-DETAILS = ("classes", "confounds", "name", "target", "notes", "excluded")
+DETAILS = ("classes", "confounds", "name", "target", "simulated", "notes", "excluded")
 
 
 def cache_folder() -> Path:

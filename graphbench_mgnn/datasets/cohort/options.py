@@ -15,6 +15,7 @@ UNLABELLED = ""  # as a target: keep every scan, in one class
 KINDS = ("auto", "matrix", "series", "regions-by-time")
 RUNS = ("average", "first", "separate")
 LISTS = ("select", "confounds", "classes", "missing", "exclude")
+SWITCHES = ("fisher_z", "simulated")
 FILES = ("participants", "regions")
 
 
@@ -39,13 +40,15 @@ class CohortOptions:
     where: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    simulated: bool = False
 
     def __post_init__(self) -> None:
         require_choice("kind of file", self.kind, KINDS)
         require_choice("connectivity", self.connectivity, CONNECTIVITY_KINDS)
         require_choice("treatment of runs", self.runs, RUNS)
-        if not isinstance(self.fisher_z, bool):
-            raise InputError(f"fisher_z must be true or false, not {self.fisher_z!r}.")
+        for name in SWITCHES:
+            if not isinstance(getattr(self, name), bool):
+                raise InputError(f"{name} must be true or false, not {getattr(self, name)!r}.")
         for part in self.select:
             if "=" not in part:
                 raise InputError(f"--select {part} must be a name part and value: atlas=Gordon.")
@@ -72,7 +75,7 @@ def _stored(path: Path) -> dict[str, Any]:
 
 
 def _normalized(name: str, value: Any) -> Any:
-    if name == "fisher_z":
+    if name in SWITCHES:
         return value
     if isinstance(value, Mapping):
         value = [f"{key}={'+'.join(_items(members))}" for key, members in value.items()]

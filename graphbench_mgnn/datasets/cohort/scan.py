@@ -33,6 +33,8 @@ def kind_of(grid: Grid) -> str:
             "regions. Pick other files with --pattern, or exclude it."
         )
     if values.shape[0] != values.shape[1]:
+        if values.shape[1] <= 4 and (values % 1 == 0).all(axis=0).sum() > 1:
+            raise InputError("looks like an edge list. Head its columns source, target and weight.")
         return "series"
     finite = np.nan_to_num(values.astype(float), posinf=0, neginf=0)
     upper, lower = np.triu(finite, 1), np.tril(finite, -1).T
@@ -64,12 +66,15 @@ def to_scan(grid: Grid, kind: str, options: CohortOptions, regions: Regions | No
         if kept is not None:
             values = values[:, kept] if kind == "series" else values[np.ix_(kept, kept)]
             names = names and [names[position] for position in kept]
+    gaps = kind == "series" and not np.isfinite(values).all()
     if kind == "series":
         values = connectivity(np.asarray(values, dtype=float), options.connectivity)
         np.fill_diagonal(values, 0)
     elif options.connectivity != "pearson":
         raise InputError("is a matrix already, and --connectivity applies to time series only.")
     matrix, defects = repair(values)
+    if gaps:
+        defects.add("gaps in the time series; those time points or regions were not used")
     return Scan(fisher_z(matrix) if options.fisher_z else matrix, names, kind, found, defects)
 
 

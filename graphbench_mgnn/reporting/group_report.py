@@ -1,0 +1,58 @@
+"""The report of a comparison. It names no subject."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+
+from graphbench_mgnn.groupstats import Comparison
+from graphbench_mgnn.io.files import write_atomically
+from graphbench_mgnn.reporting.group_summary import Study, counts, levels, remarks
+from graphbench_mgnn.reporting.page import Picture, Section, render
+from graphbench_mgnn.reporting.text import Table, spoken_list
+
+FINDINGS_SHOWN = 10
+PLACES = ("region_i", "region_j", "region", "hemisphere", "vertex")
+VALUES = ("statistic", "p_corrected", "effect_size", "direction")
+CITATIONS = {
+    "wmd": "Kim et al. (2015), Multi-resolution statistical analysis on graph structured data in "
+    "neuroimaging; Hammond et al. (2011), Wavelets on graphs via spectral graph theory",
+    "spharm": "Chung et al. (2008), Tensor-based cortical surface morphometry via weighted "
+    "spherical harmonic representation",
+    "nbs": "Zalesky et al. (2010), Network-based statistic",
+}
+
+
+def write_report(study: Study, pictures: Sequence[Picture], folder: Path) -> None:
+    """The pictures are saved in the folder too."""
+    software = f"Software: graphbench-mgnn {version('graphbench-mgnn')}."
+    cited = [CITATIONS[result.method] for result in study.results if result.method in CITATIONS]
+    findings = [
+        Section(f"The strongest {level} found by {result.method}", table=_strongest(table), level=3)
+        for result in study.results
+        for level, table in levels(result).items()
+        if table["significant"].any()
+    ]
+    sections = [
+        Section("Findings", table=counts(study), pictures=pictures),
+        *findings,
+        Section("Methods", [*remarks(study, naming=False), software], small_print=cited),
+    ]
+    lead = " ".join(map(_outcome, study.results))
+    write_atomically(folder / "report.html", render(study.title, lead, sections, folder))
+
+
+def _outcome(result: Comparison) -> str:
+    found = [
+        f"{table['significant'].sum():,} of {len(table):,} {level}"
+        for level, table in levels(result).items()
+    ]
+    return f"{result.method} finds a difference at {spoken_list(found)}."
+
+
+def _strongest(table: pd.DataFrame) -> Table:
+    columns = [column for column in (*PLACES, *VALUES) if column in table]
+    rows = table[table["significant"]].nsmallest(FINDINGS_SHOWN, "p")[columns]
+    cells = rows.map(lambda cell: f"{cell:.3g}" if isinstance(cell, float) else str(cell))
+    return Table([column.replace("_", " ") for column in columns], cells.to_numpy().tolist())
