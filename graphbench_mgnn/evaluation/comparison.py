@@ -17,6 +17,8 @@ from graphbench_mgnn.evaluation import metrics
 
 RESAMPLES = 1000
 VARIANCE_FACTOR = 2.0
+# A class that is seldom predicted has a precision of 0 or 1 in every resample.
+UNDERESTIMATED = ("weighted_precision",)
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ class Scorer:
             by_fold = [self.fold_scores(fold) for fold in folds]
             summaries[name] = {
                 metric: {
-                    **_interval(values, people, freedom),
+                    **_interval(values, people, freedom, metric in UNDERESTIMATED),
                     "sd": None if self.pooled else _sd([one[metric][0] for one in by_fold]),
                 }
                 for metric, values in replicates[name].items()
@@ -131,11 +133,13 @@ def _sd(values: list[float]) -> float | None:
     return float(np.std(defined, ddof=1)) if len(defined) > 1 else None
 
 
-def _interval(replicates: Array, people: int, freedom: int) -> dict[str, float]:
+def _interval(replicates: Array, people: int, freedom: int, widen: bool) -> dict[str, float]:
     """Wilson's interval at the effective sample size: it stays within 0 and 1."""
     mean, variance = float(replicates[:, 0].mean()), _variance(replicates)
     spread = mean * (1 - mean)
     inverse_size = variance / spread if spread > 1e-12 else VARIANCE_FACTOR / people
+    if widen:
+        inverse_size = max(inverse_size, VARIANCE_FACTOR / people)
     pull = float(stdtrit(freedom, 0.975)) ** 2 * inverse_size
     centre = (mean + pull / 2) / (1 + pull)
     half = (pull * max(spread, 0) + pull**2 / 4) ** 0.5 / (1 + pull)

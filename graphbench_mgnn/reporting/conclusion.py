@@ -76,11 +76,13 @@ def _confounds(standings: Standings, ranked: list[str]) -> str:
     if score is None:
         return ""
     alone = f"{spoken_list(standings.record['data']['confounds'])} alone ({score['mean']:.3f})"
-    if better := [name for name in ranked if standings.verdict(name, "confounds", metric) == 1]:
+    # The confounds can fall below chance by luck, so beating them alone shows nothing.
+    ahead = [name for name in ranked if standings.verdict(name, "confounds", metric) == 1]
+    if better := [name for name in ahead if standings.beats_chance(name, metric)]:
         return f"Imaging beats the confounds: {_are(better)} better than {alone}."
     if standings.verdict(ranked[0], "confounds", metric) == -1:
         return f"Imaging does not beat the confounds: even {ranked[0]} is worse than {alone}."
-    return f"Imaging is not shown to beat the confounds: no method is clearly better than {alone}."
+    return f"Imaging is not shown to beat {alone}."
 
 
 def _within_sites(standings: Standings) -> str:

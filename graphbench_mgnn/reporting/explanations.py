@@ -86,6 +86,7 @@ def plot_resolutions(result: RunResult, method: str) -> Figure:
         },
     )
     pairs = np.column_stack(np.triu_indices(len(mean), 1))
+    drawn = min(EDGES_DRAWN, len(pairs) // 4 + 1)
     for column, view, title in zip(grid.T, views, titles, strict=True):
         edges = np.abs(to_edges(view))
         limit = np.percentile(edges, 99) or 1
@@ -94,7 +95,7 @@ def plot_resolutions(result: RunResult, method: str) -> Figure:
         if placed:
             column[1].add_collection(
                 LineCollection(
-                    list(centres[pairs[np.argsort(edges)[-EDGES_DRAWN:]]]),
+                    list(centres[pairs[np.argsort(edges)[-drawn:]]]),
                     colors=BLUE,
                     linewidths=0.7,
                 )
@@ -103,7 +104,7 @@ def plot_resolutions(result: RunResult, method: str) -> Figure:
             column[1].set_aspect(1)
         for axes in column:
             axes.set_axis_off()
-    below = f"; below, the {EDGES_DRAWN} strongest edges seen from above" * placed
+    below = f"; below, the {drawn} strongest edges seen from above" * placed
     simulated = "Simulated data. " * result.record["data"]["simulated"]
     figure.suptitle(
         f"{simulated}Red is positive and blue negative, each panel on its own scale{below}", size=10

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from graphbench_mgnn.evaluation import metrics
 from graphbench_mgnn.evaluation.result import RunResult
@@ -93,7 +93,9 @@ def plot_intervals(result: RunResult, metric: str | None = None) -> Figure:
     metric = metric or result.standings.objective
     names = result.standings.ranked(metric, references=False) or result.standings.ranked(metric)
     size = (5.2, 1.5 + LINE_HEIGHT * len(names))
-    figure, axes = canvas(result, "Scores with 95% intervals", size, names, below=0.8)
+    figure, axes = canvas(
+        result, f"95% intervals of {METRIC_NAMES[metric]}", size, names, below=0.8
+    )
     scores = [result.record["methods"][name]["scores"][metric] for name in names]
     axes.hlines(range(len(names)), [s["low"] for s in scores], [s["high"] for s in scores], BLUE)
     axes.plot([score["mean"] for score in scores], range(len(names)), "o", color=BLUE)
@@ -121,6 +123,10 @@ def plot_score_against_time(result: RunResult) -> Figure:
         xlim=(min(seconds) / 3.3, max(seconds) * 3.3),
         xlabel="seconds on one core, all folds",
         ylabel=METRIC_NAMES[metric],
+    )
+    axes.margins(y=0.15)
+    axes.xaxis.set_major_locator(
+        LogLocator(subs=(1, 3) if max(seconds) < 100 * min(seconds) else (1,))
     )
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(NullFormatter())
@@ -202,7 +208,9 @@ def plot_sites(result: RunResult, method: str) -> Figure:
         )
         names.append(f"{samples.site_names[site][:14]} ({len(np.unique(people))})")
         single.append(len(np.unique(true)) == 1)
-    figure, axes = canvas(result, "By site (people)", (4, max(3.2, 1 + 0.16 * len(names))), names)
+    figure, axes = canvas(
+        result, "By site, with its size", (4, max(3.2, 1 + 0.16 * len(names))), names
+    )
     axes.scatter(
         scores,
         range(len(names)),

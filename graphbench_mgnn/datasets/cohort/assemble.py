@@ -112,8 +112,12 @@ def select_rows(
                 f"--exclude {subject} names nobody. Ids look like {listed(rows['subject'], 3)}."
             )
     tests = {"named in --exclude": ~keys.isin(list(map(id_key, options.exclude)))}
+    ids = [*columns.usual_columns(rows, "subject"), options.id_column or "subject"]
     for condition in options.where:
-        tests[f"fails {condition}"] = rows_where(rows.drop(columns=FILES), condition)
+        # Reasons go into reports, which must not quote an id.
+        by_id = any(re.search(rf"\b{re.escape(name)}\b", condition, re.IGNORECASE) for name in ids)
+        reason = "fails a condition on the id" if by_id else f"fails {condition}"
+        tests[reason] = tests.get(reason, True) & rows_where(rows.drop(columns=FILES), condition)
     labels = (
         pd.Series("all", rows.index) if target == UNLABELLED else columns.clean_labels(rows[target])
     )
