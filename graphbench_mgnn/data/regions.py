@@ -96,7 +96,7 @@ def _read_file(path: Path) -> Regions:
         with reading(path.name):
             names = [line.strip() for line in read_text(path).splitlines() if line.strip()]
         return Regions(path.name, pd.DataFrame({"name": names}))
-    numbered = pd.Series(range(1, len(raw) + 1), index=raw.index).astype("str")
+    numbered = pd.Series([f"region {n + 1}" for n in range(len(raw))], raw.index, dtype="str")
     table = pd.DataFrame({"name": found.get("name", numbered).fillna(numbered)})
     for role in [role for role in ("index", "x", "y", "z") if role in found]:
         text = without_missing(found[role])

@@ -46,8 +46,12 @@ class RunResult:
     def save(self, run: Path) -> None:
         self.samples.save(run)
         for name in TABLES:
-            write_csv(getattr(self, name), run / f"{name}.csv")
+            write_csv(self.labelled(getattr(self, name)), run / f"{name}.csv")
         write_atomically(run / RECORD, to_json(self.record))
+
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A file may travel alone, so it says itself if the data are simulated."""
+        return table.assign(data="simulated") if self.record["data"]["simulated"] else table
 
     @property
     def classes(self) -> list[str]:

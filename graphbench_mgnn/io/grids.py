@@ -64,6 +64,8 @@ def parse_grid(text: str) -> Grid:
         row_names = [split_cells(line, separator)[0] for line in lines[start:]]
         values = _in_column_order(values, names, row_names)
         names = names or row_names * (len(values) == values.shape[1])
+    if all(map(str.isdecimal, names)) and _numbers_from_start(np.array(names, dtype=float)):
+        names = []  # mere positions
     return Grid(values, names if len(names) == values.shape[1] else None)
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from graphbench_mgnn.errors import listed, refuse
 
@@ -30,7 +31,22 @@ def id_key(text: object) -> str:
     tokens = [_plain(token) for token in TOKEN.findall(whole)]
     while len(tokens) > 1 and tokens[0] in PREFIXES:
         del tokens[0]
-    return "-".join(tokens)
+    return _joined(tokens)
+
+
+def _joined(tokens: Sequence[str]) -> str:
+    """BIDS drops an id's separators, so they count only between two numbers."""
+    return re.sub(r"(?<!\d)-|-(?!\d)", "", "-".join(tokens))
+
+
+def mentioned_keys(path: str, subject: str) -> set[str]:
+    """The `id_key` of each stretch of a path that is neither the subject's id nor a run."""
+    tokens = [
+        _plain(token) for token in TOKEN.findall(RUN.sub("/", path.rpartition(".")[0] or path))
+    ]
+    spans = {(a, b): _joined(tokens[a:b]) for a, b in combinations(range(len(tokens) + 1), 2)}
+    taken = {n for (a, b), key in spans.items() if key == subject for n in range(a, b)}
+    return {key for (a, b), key in spans.items() if taken.isdisjoint(range(a, b))}
 
 
 def session_of(path: str) -> str | None:
@@ -110,7 +126,8 @@ def _candidates(path: str, keys: set[str]) -> Iterator[_Candidate]:
             end = tokens[last].end()
             if "/" in text[start:end]:
                 break
-            key = "-".join(plain[first : last + 1])
-            if key in keys and not text[end : end + 1].isalnum():
+            if text[end : end + 1].isalnum():
+                continue
+            if (key := _joined(plain[first : last + 1])) in keys:
                 whole_word = not text[start - 1 : start].isalnum()
                 yield _Candidate(key, (shape, first), (start, end), whole_word)

@@ -114,8 +114,9 @@ def plot_resolutions(result: RunResult, method: str) -> Figure:
 
 def write_explanation(result: RunResult, explanation: Explanation, run: Path) -> Path:
     folder, table = run / "explain" / slug(explanation.method), edge_table(explanation)
-    write_csv(explanation.edges, folder / "edges.csv")
-    write_atomically(folder / "edges.tex", table.latex())
+    write_csv(result.labelled(explanation.edges), folder / "edges.csv")
+    comments = "".join(f"% {caution!a}\n" for caution in explanation.cautions)
+    write_atomically(folder / "edges.tex", comments + table.latex())
     parts = [
         f"# {escape_markdown(heading(explanation))}",
         table.markdown(),

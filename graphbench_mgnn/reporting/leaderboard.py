@@ -28,7 +28,11 @@ def data_sentence(data: dict[str, Any]) -> str:
     if data["regions"]:
         size = f"{data['scans']} {simulated}scans of {data['people']} people"
         size += f", {data['regions']} regions"
-    return f"{size}: {', '.join(f'{count} {name}' for name, count in data['classes'].items())}."
+    classes = [
+        f"{count} {'in class ' * name.lstrip('-')[:1].isdigit()}{name}"
+        for name, count in data["classes"].items()
+    ]
+    return f"{size}: {', '.join(classes)}."
 
 
 def protocol_sentence(protocol: dict[str, Any]) -> str:

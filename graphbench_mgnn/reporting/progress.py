@@ -26,7 +26,7 @@ def _time_left(waiting: Sequence[Unit], done: dict[Unit, float], elapsed: float)
     per_kind = sum(done.values()) / sum(map(kind, done))
     seconds = {unit.method.name: spent for unit, spent in done.items()}
     work = sum(seconds.get(unit.method.name) or per_kind * kind(unit) for unit in waiting)
-    return work * elapsed / sum(done.values())
+    return work / max(1, sum(done.values()) / elapsed)  # shared among the cores at work
 
 
 @contextmanager
@@ -58,7 +58,7 @@ def progress_bar(enabled: bool) -> Iterator[Watcher]:
                     f"{unit.method.name} fold {unit.split.fold} took {duration(outcome.seconds)}"
                 )
             waiting = [u for u in units if u not in done and u.method.name not in failed]
-            if done and waiting:
+            if waiting and sum(done.values()) > 1:
                 left = _time_left(waiting, done, time.monotonic() - started)
                 status += f"; about {duration(left)} left"
             finished = len(units) - len(waiting)

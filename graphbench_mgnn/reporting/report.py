@@ -76,7 +76,8 @@ def _method(result: RunResult, name: str) -> Iterator[Section]:
     if name == "majority":
         return
     first = result.by_method[name][0]
-    has_scales = bool(first.curve) and "scales" in first.curve[0]
+    on_connectomes = result.samples.class_means is not None
+    has_scales = on_connectomes and bool(first.curve) and "scales" in first.curve[0]
     plots: dict[str, tuple[Callable[[RunResult, str], Figure], object]] = {
         "confusion": (figures.plot_confusion, True),
         "roc": (figures.plot_roc, True),

@@ -53,7 +53,7 @@ class Results(RunResult):
         write_atomically(run / "leaderboard.md", self.to_markdown())
         write_atomically(run / "leaderboard.tex", self.to_latex())
         write_csv(
-            self.leaderboard.assign(simulated=self.record["data"]["simulated"]),
+            self.labelled(self.leaderboard),
             run / "leaderboard.csv",
         )
 

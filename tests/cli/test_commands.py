@@ -70,6 +70,7 @@ def test_simulated_data_is_always_called_simulated(cli, tmp_path):
     )[1]
     cli("leaderboard", "r")
     pages = [*tmp_path.glob("leaderboards/*.md"), *tmp_path.glob("r/leaderboard.*")]
+    pages += [tmp_path / "r" / name for name in ("scores.csv", "predictions.csv", "report.html")]
     for text in [printed, cli("inspect", "synthetic")[1], *(p.read_text("utf-8") for p in pages)]:
         assert "simulated" in text
     assert "quick run" in printed

@@ -67,6 +67,15 @@ def test_sessions_join_and_runs_average(tmp_path):
     assert load_dataset(tmp_path, runs="separate").people.tolist() == [0, 0, 0, 1]
 
 
+def test_sessions_may_be_plain_words_in_the_path(tmp_path):
+    write_cohort(tmp_path, MATRICES[:2], "baseline/s{}.csv")
+    write_cohort(tmp_path, MATRICES[2:3], "follow_up/s{}.csv")
+    (tmp_path / "participants.csv").write_text(
+        "id,visit,dx\n1,Follow-up,AD\n1,baseline,CN\n2,baseline,CN"
+    )
+    np.testing.assert_array_equal(load_dataset(tmp_path).matrices, MATRICES[[2, 0, 1]])
+
+
 def test_all_ambiguities_are_listed_at_once(tmp_path):
     write_cohort(tmp_path, symmetric(8))
     write_csv(tmp_path / "sub-01.csv", symmetric(1, nodes=7)[0])

@@ -49,6 +49,7 @@ ANY_ARRAY = {
 }
 MATRIX_ONLY = {
     "named_{}.csv": lambda path, matrix: named(matrix).to_csv(path, encoding="cp1252", quoting=1),
+    "nilearn_{}.npy": lambda path, matrix: np.save(path, matrix[None]),
     "upper_{}.csv": lambda path, matrix: write_csv(path, np.triu(matrix)),
     "sparse_{}.npz": lambda path, matrix: sparse.save_npz(path, sparse.csr_array(matrix)),
     "from0_{}.csv": edge_list(np.arange(8), False),

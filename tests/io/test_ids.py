@@ -33,6 +33,11 @@ def test_an_id_never_matches_part_of_another():
     assert match_files(files, ["sub-1", "ASD82"]) == {"ASD82_m.txt": id_key("ASD82")}
 
 
+def test_an_id_matches_after_bids_has_dropped_its_separators():
+    matched = match_files(["sub-NDARINV1A3X_ses-1.csv", "sub-11.csv"], ["NDAR_INV1A3X", "1_1"])
+    assert matched == {"sub-NDARINV1A3X_ses-1.csv": id_key("NDAR_INV1A3X")}
+
+
 def test_a_name_with_two_ids_is_refused():
     with pytest.raises(InputError, match="could belong to subjects 1, 2"):
         match_files(["1_2.csv"], [1, 2])

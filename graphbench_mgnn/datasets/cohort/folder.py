@@ -56,7 +56,7 @@ def _read(folder: Path, files: Sequence[str], options: CohortOptions) -> GraphDa
         raise InputError(
             f"No file in {folder} has an id from {source.name} in its name. Ids: "
             f"{listed(table['subject'], 3) or 'none'}. Files: {listed(candidates, 3) or 'none'}. "
-            "Check --id-column and --pattern."
+            "Check --id-column and --pattern. A stacked array needs three dimensions."
         )
     rows = with_motion(join_files(table, candidates, findings), folder, files)
     return assemble(

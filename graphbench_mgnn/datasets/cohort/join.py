@@ -14,7 +14,7 @@ from graphbench_mgnn.datasets.cohort.findings import NO_FILE, NO_ROW, Findings, 
 from graphbench_mgnn.datasets.cohort.options import CohortOptions
 from graphbench_mgnn.errors import InputError, listed
 from graphbench_mgnn.io.arrays import ARRAY_SUFFIXES
-from graphbench_mgnn.io.ids import entities, id_key, match_files, run_of, session_of
+from graphbench_mgnn.io.ids import entities, id_key, match_files, mentioned_keys, run_of, session_of
 from graphbench_mgnn.io.tables import read_table
 
 FILES = "scan files"  # the column that holds each row's files
@@ -85,11 +85,8 @@ def _mentioned_session(file: str, subject: str | None, sessions: dict[str, int])
     """A session that the table names and the path spells without `ses-`, such as `baseline`."""
     if subject is None or not any(sessions):
         return None
-    path = f"-{id_key(file.rpartition('.')[0] or file)}-"
-    for other_part in (subject, run_of(file)):
-        path = path.replace(f"-{other_part}-", "--")
-    mentioned = [session for session in sessions if session and f"-{session}-" in path]
-    return mentioned[0] if len(mentioned) == 1 else None
+    mentioned = mentioned_keys(file, subject).intersection(sessions)
+    return mentioned.pop() if len(mentioned) == 1 else None
 
 
 def with_motion(rows: pd.DataFrame, folder: Path, files: Sequence[str]) -> pd.DataFrame:

@@ -45,18 +45,11 @@ class MatrixReader:
         scans = self._read_all([file for files in runs for file in files])
         self._require_alike(scans)
         names = self._align(scans)
-        first = next(iter(scans.values()), None)
-        table = None if self.regions is None else self.regions.table
-        if (
-            first
-            and self.regions
-            and not self.findings.problems
-            and (self.regions.by_name(first.names) is None)
-        ):
-            with self.findings.collecting():
-                self.regions.by_number(first.found)
         refuse(self.findings.problems)
-        assert first is not None
+        first = next(iter(scans.values()))
+        table = None if self.regions is None else self.regions.table
+        if self.regions is not None and self.regions.by_name(first.names) is None:
+            self.regions.by_number(first.found)  # raises unless the table fits the scans
         stack = np.empty((len(runs), *first.matrix.shape), np.float32)
         defects = []
         for row, files in enumerate(runs):
@@ -93,6 +86,8 @@ class MatrixReader:
             grid = self.read(file)
             if grid.edges is not None:
                 return grid
+            if grid.values.ndim == 3 and len(grid.values) == 1:  # as nilearn returns one matrix
+                grid = Grid(grid.values[0])
             with reading(file):
                 kind = kind_of(grid)
                 if self.options.kind != "auto":

@@ -11,7 +11,13 @@ from graphbench_mgnn.datasets.cohort.findings import Findings
 from graphbench_mgnn.datasets.cohort.options import CohortOptions
 from graphbench_mgnn.errors import InputError, listed
 from graphbench_mgnn.io.ids import id_key
-from graphbench_mgnn.io.tables import TABLE_SUFFIXES, as_text, read_table, without_missing
+from graphbench_mgnn.io.tables import (
+    TABLE_SUFFIXES,
+    as_text,
+    column_key,
+    read_table,
+    without_missing,
+)
 
 TABLE_NAMES = (
     re.compile(r"(.*/)?participants\.\w+$", re.IGNORECASE),
@@ -52,8 +58,9 @@ def _is_table(path: Path, options: CohortOptions) -> bool:
         table = read_participants(path, options)
     except InputError:
         return False
-    has_id = options.id_column in table or usual_columns(table, "subject")
-    return len(table.columns) > 1 and bool(has_id or options.target in table)
+    named = {column_key(name) for name in (options.id_column, options.target) if name}
+    recognised = usual_columns(table, "subject") or named.intersection(map(column_key, table))
+    return len(table.columns) > 1 and bool(recognised) and path.stem.lower() != "regions"
 
 
 def read_participants(path: Path, options: CohortOptions) -> pd.DataFrame:
