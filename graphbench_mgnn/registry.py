@@ -39,6 +39,7 @@ class Method:
     heavy: bool = False
     sets: tuple[str, ...] = ()
     citation: str = ""
+    ranking: str = "gradient"
 
 
 _methods: dict[str, Method] = {}
@@ -56,6 +57,7 @@ def register_method(
     heavy: bool = False,
     sets: Iterable[str] = (),
     citation: str = "",
+    ranking: str = "gradient",
     replace: bool = False,
 ) -> Callable[[Factory], Factory]:
     """Register a function that returns a scikit-learn classifier, or a `torch.nn.Module` class.
@@ -66,6 +68,7 @@ def register_method(
     defaults: values that differ from the stages' own, such as a network's `lr` or `max_epochs`.
     balance: how this method's classes are always balanced, whatever the run asks for.
     heavy: leave it out of `--quick` runs unless it is named.
+    ranking: which of its rankings of connections `explain` shows by default.
     replace: allow the name to exist already, as when a notebook cell runs again.
     """
 
@@ -82,6 +85,7 @@ def register_method(
             heavy,
             tuple(sets),
             citation,
+            ranking,
         )
         return learner
 

@@ -9,8 +9,6 @@ from graphbench_mgnn.data.graphs import to_edges
 from graphbench_mgnn.errors import InputError, require_choice
 from graphbench_mgnn.evaluation.result import RunResult
 
-DEFAULT_RANKING = "gradient"
-
 
 @dataclass(frozen=True)
 class Explanation:
@@ -45,7 +43,8 @@ def explain(
         )
     if top < 1:
         raise InputError(f"--top must be at least 1, not {top}.")
-    ranking = ranking or (DEFAULT_RANKING if DEFAULT_RANKING in available else available[0])
+    usual = result.record["methods"][method]["ranking"]
+    ranking = ranking or (usual if usual in available else available[0])
     require_choice(f"ranking of {method}", ranking, available)
 
     stored = [

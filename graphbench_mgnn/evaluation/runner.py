@@ -107,6 +107,7 @@ class Experiment:
             "network": recipe.is_network,
             "own_balancing": method.balance,
             "citation": method.citation,
+            "ranking": method.ranking,
             "identity": {
                 "code": method_fingerprint(method),
                 "search space": described(method.space),
@@ -157,7 +158,10 @@ class Run:
         for entry in self.entries.values():
             folder.start_method(entry)
         asked, known = set(self.entries), registry.methods()
-        self.entries |= folder.stored_methods()
+        for name, stored in folder.stored_methods().items():
+            # What was recorded of the software stays; what merely describes a method may change.
+            kept = {key: stored[key] for key in ("versions", "hardware")}
+            self.entries[name] = self.entries.get(name, stored) | kept
         for name, entry in self.entries.items():
             self.folds[name] = {}
             for split in self.experiment.splits:

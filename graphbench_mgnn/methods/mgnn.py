@@ -55,6 +55,7 @@ INPUTS = Representation(spectral_basis, basis.differentiable_basis_views, "spect
     defaults=SCHEDULE,
     sets=["paper"],
     citation=CITATION,
+    ranking="first-layer",  # on standardised inputs, it recovers planted edges best
 )
 class MGNN(nn.Module):
     """The Laplacian at several learned scales, into a fully connected classifier."""
