@@ -41,7 +41,9 @@ INPUTS = Representation(spectral_basis, basis.differentiable_basis_views, "spect
         "l1": 1e-4,
         "even_sampling": True,
         "max_epochs": 40,
-        "patience": 20,  # it can predict one class for that long before it starts to learn
+        "patience": 12,
+        # The paper gives no slope. At 0.01 and its learning rate, training often never starts.
+        "slope": 0.2,
     },
     balance="none",
     heavy=True,
@@ -72,6 +74,7 @@ class MGNN(nn.Module):
         l1: float = 0.01,
         l2: float = 1e-3,
         dropout: float = 0.2,
+        slope: float = 0.01,
     ) -> None:
         super().__init__()
         self.scales = nn.Parameter(torch.empty(scales).uniform_(basis.SMALLEST_SCALE, 2.5))
@@ -79,7 +82,7 @@ class MGNN(nn.Module):
         self.off_diagonal = np.not_equal(*np.triu_indices(num_nodes))
         copies = torch.from_numpy(1 + self.off_diagonal).repeat(scales)
         self.classifier = fully_connected(
-            copies, [hidden, 128, 32], num_classes, dropout, lr, l1 / (2 * num_samples)
+            copies, [hidden, 128, 32], num_classes, dropout, lr, l1 / (2 * num_samples), slope
         )
 
     def forward(self, basis_views: Tensor) -> Tensor:

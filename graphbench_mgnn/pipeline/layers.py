@@ -93,7 +93,13 @@ class _UpdateInBackward(torch.autograd.Function):
 
 
 def fully_connected(
-    copies: Tensor, widths: Sequence[int], classes: int, dropout: float, lr: float, l1: float
+    copies: Tensor,
+    widths: Sequence[int],
+    classes: int,
+    dropout: float,
+    lr: float,
+    l1: float,
+    slope: float = 0.01,
 ) -> nn.Sequential:
     """The MGNN paper's classifier: leaky ReLUs, dropout and Xavier's initial weights."""
     layers: list[nn.Module] = [WideLinear(copies, widths[0], lr, l1)]
@@ -101,5 +107,5 @@ def fully_connected(
         linear = nn.Linear(inputs, outputs)
         nn.init.xavier_uniform_(linear.weight)
         nn.init.zeros_(linear.bias)
-        layers += [nn.LeakyReLU(), nn.Dropout(dropout), linear]
+        layers += [nn.LeakyReLU(slope), nn.Dropout(dropout), linear]
     return nn.Sequential(*layers)
