@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
-from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -168,13 +168,13 @@ def load_plugin(path: str | Path) -> None:
 @cache
 def _run_plugin_file(file: Path) -> None:
     name = f"graphbench_plugin_{xxhash.xxh64_hexdigest(str(file).encode())}"
-    spec = spec_from_file_location(name, file)
-    assert spec is not None and spec.loader is not None  # noqa: PT018
     already_imported = set(sys.modules)
-    module = sys.modules[name] = module_from_spec(spec)
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(file)
     sys.path.append(str(file.parent))
     try:
-        spec.loader.exec_module(module)
+        # From source: cached bytecode can miss an edit made within the same second.
+        exec(compile(file.read_bytes(), file, "exec"), vars(module))
     except Exception as error:
         raise InputError(
             f"Plugin {file} failed to load: {type(error).__name__}: {error}"

@@ -1,7 +1,9 @@
 """Region tables: the packaged atlases, and the user's names, coordinates and subsets."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -30,8 +32,17 @@ def atlas(name: str) -> pd.DataFrame:
     return pd.read_csv(Path(__file__).parent / "atlases" / f"{name}.tsv", sep="\t")
 
 
-def folded(names: list[str] | pd.Series) -> list[str]:
+def folded(names: Iterable[str]) -> list[str]:
     return [name.strip().casefold() for name in names]
+
+
+@lru_cache(maxsize=8)  # a cohort's files nearly always have the same names
+def _positions(wanted: tuple[str, ...], present: tuple[str, ...]) -> Array | None:
+    sought, offered = pd.Index(folded(wanted)), pd.Index(folded(present))
+    if not (sought.is_unique and offered.is_unique):
+        return None
+    positions = offered.get_indexer(sought)
+    return np.asarray(positions) if (positions >= 0).all() else None
 
 
 @dataclass(frozen=True)
@@ -46,11 +57,11 @@ class Regions:
         """Where the table's regions are among a file's names, if the names settle that."""
         if self.table is None or names is None:
             return None
-        wanted, present = folded(self.table["name"]), pd.Index(folded(names))
-        if not present.is_unique or len(set(wanted)) < len(wanted):
-            return None
-        positions = present.get_indexer(wanted)
-        return np.asarray(positions) if (positions >= 0).all() else None
+        return _positions(self._names, tuple(names))
+
+    @cached_property
+    def _names(self) -> tuple[str, ...]:
+        return () if self.table is None else tuple(self.table["name"])
 
     def by_number(self, count: int) -> Array:
         """Which of a file's `count` regions to keep."""

@@ -8,12 +8,16 @@ import dis
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache, cached_property, partial
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 import xxhash
 
@@ -21,6 +25,7 @@ from graphbench_mgnn.evaluation.unit import run_unit
 from graphbench_mgnn.registry import PACKAGE, Method
 
 LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib"))
+ADDRESS = " at 0x"  # in the text of an object that differs from process to process
 # Made by Python or a library, and in part only when the class is first used.
 BOOKKEEPING = (
     "__abstractmethods__",
@@ -55,7 +60,7 @@ def describe(value: Any) -> str:
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(describe, value))}]"
     text = repr(value)
-    return f"code {_Reader({PACKAGE}).fingerprint(value)}" if " at 0x" in text else text
+    return f"code {_Reader({PACKAGE}).fingerprint(value)}" if ADDRESS in text else text
 
 
 class _Reader:
@@ -67,11 +72,13 @@ class _Reader:
         return xxhash.xxh3_64_hexdigest("\0".join(self.parts(value)).encode())
 
     def is_own(self, module: str | None) -> bool:
-        if module is None or module == "__main__" or module.partition(".")[0] in self.packages:
+        package = (module or "__main__").partition(".")[0]
+        if package in ("__main__", *self.packages):
             return True
-        if module.partition(".")[0] in sys.stdlib_module_names:
+        if package in sys.stdlib_module_names:
             return False
-        file = getattr(sys.modules.get(module), "__file__", None) or ""
+        found = None if package in sys.modules else find_spec(package)
+        file = getattr(sys.modules.get(package), "__file__", found and found.origin) or ""
         installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
         return not installed and not file.startswith(LIBRARY_FOLDERS)
 
@@ -110,10 +117,11 @@ class _Reader:
             return value.__qualname__, inner
         if hasattr(value, "get_params"):
             return type(value), value.get_params(deep=False)
-        state = getattr(value, "__dict__", {})
-        return type(value), state if self.is_own(type(value).__module__) or isinstance(
-            value, torch.nn.Module
-        ) else None
+        if self.is_own(type(value).__module__) or isinstance(value, torch.nn.Module):
+            return type(value), getattr(value, "__dict__", None)
+        if isinstance(value, pd.DataFrame | pd.Series):
+            return value.to_csv()
+        return type(value), None if ADDRESS in repr(value) else repr(value)
 
     def members(self, owner: type) -> Any:
         names = [name for name in sorted(vars(owner)) if name not in BOOKKEEPING]
@@ -124,6 +132,9 @@ class _Reader:
         names = [name for operation, name in instructions if isinstance(name, str)]
         used = [function.__globals__.get(name) for op, name in instructions if op == "LOAD_GLOBAL"]
         used += [cell.cell_contents for cell in function.__closure__ or () if _is_filled(cell)]
+        for name in [name for operation, name in instructions if operation == "IMPORT_NAME"]:
+            with suppress(ImportError, ValueError):
+                used += [import_module(name)] if self.is_own(name) else []
         for module in [one for one in used if isinstance(one, ModuleType)]:
             if self.is_own(module.__name__):
                 used += [

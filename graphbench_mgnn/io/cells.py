@@ -29,7 +29,7 @@ def split_cells(line: str, separator: str) -> list[str]:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     else:
         cells = line.split(None if separator == " " else separator)
-    return [cell.strip() for cell in cells]
+    return list(map(str.strip, cells))
 
 
 def is_value(cell: str) -> bool:

@@ -64,7 +64,7 @@ def parse_grid(text: str) -> Grid:
         row_names = [split_cells(line, separator)[0] for line in lines[start:]]
         values = _in_column_order(values, names, row_names)
         names = names or row_names * (len(values) == values.shape[1])
-    if all(map(str.isdecimal, names)) and _numbers_from_start(np.array(names, dtype=float)):
+    if names[:1] in (["0"], ["1"]) and names == [str(int(names[0]) + n) for n in range(len(names))]:
         names = []  # mere positions
     return Grid(values, names if len(names) == values.shape[1] else None)
 
@@ -100,8 +100,9 @@ def _first_data_row(lines: list[str], separator: str, last: list[str], labels: i
     """A label without values is a title above the header, and a missing region below it."""
     start, below_header = None, False
     for number, line in enumerate(lines):
-        has_values = any(split_cells(line, separator)[max(labels, 1) :]) or len(last) == 1
-        if not _is_data(line, separator, last, labels):
+        cells = split_cells(line, separator)
+        has_values = any(cells[max(labels, 1) :]) or len(last) == 1
+        if COMMENT.match(line) or not _is_data(cells, last, labels):
             start, below_header = None, has_values
         elif has_values:
             return number if start is None else start
@@ -110,11 +111,8 @@ def _first_data_row(lines: list[str], separator: str, last: list[str], labels: i
     return 0
 
 
-def _is_data(line: str, separator: str, last: list[str], labels: int) -> bool:
+def _is_data(cells: list[str], last: list[str], labels: int) -> bool:
     """A row with one bad cell or too few is still data, so that it gets reported."""
-    if COMMENT.match(line):
-        return False
-    cells = split_cells(line, separator)
     values = cells[labels:][:12]
     if 2 * len(cells) <= len(last) or 2 * sum(map(is_value, values)) <= len(values):
         return False

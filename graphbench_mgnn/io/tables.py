@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -16,12 +17,13 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 MISSING_WORDS = ("", "n/a", "na", "nan", "#n/a", "<na>", "null", ".", "-", "?")
 MISSING_NUMBERS = (-999, -9999)
 SEPARATORS = ("\t", ";", ",", "|", " ")
-SAMPLE_ROWS = 200
+SAMPLE_ROWS = 50
+PUNCTUATION = re.compile(r"[\W_]+")
 
 
 def column_key(name: object) -> str:
     """`ScanDir ID`, `scandir_id` and `ScanDirID ` are one name."""
-    return re.sub(r"[\W_]+", "", str(name).casefold())
+    return PUNCTUATION.sub("", str(name).casefold())
 
 
 def as_text(values: pd.Series) -> pd.Series:
@@ -36,12 +38,19 @@ def as_numbers(text: pd.Series) -> pd.Series:
     return numbers.where(numbers.abs() < float("inf"))
 
 
-def without_missing(text: pd.Series, codes: Iterable[str] = ()) -> pd.Series:
-    words = [*MISSING_WORDS, *(code.strip().casefold() for code in codes)]
+def without_missing(text: pd.Series | pd.DataFrame, codes: Iterable[str] = ()) -> Any:
+    """Takes a column, or a whole table."""
+    words = [*MISSING_WORDS, *(code.strip().lower() for code in codes)]
     numbers = [*MISSING_NUMBERS, *as_numbers(pd.Series(words)).dropna()]
-    distinct = pd.Series(text.dropna().unique(), dtype="str")
-    missing = distinct.str.casefold().isin(words) | as_numbers(distinct).isin(numbers)
-    return text.mask(text.isin(distinct[missing]))
+    distinct = pd.Series(pd.unique(text.to_numpy().ravel()), dtype="str").dropna()
+    # Converting every cell would be slow, and few have a code's digits.
+    digits = "|".join(str(abs(int(number))) for number in numbers)
+    suspects = distinct[distinct.str.contains(digits)]
+    codes = [
+        *distinct[distinct.str.lower().isin(words)],
+        *suspects[as_numbers(suspects).isin(numbers)],
+    ]
+    return text.mask(text.isin(codes)) if codes else text.copy()
 
 
 def read_table(path: Path, expected: Iterable[str] = ()) -> pd.DataFrame:
@@ -88,13 +97,13 @@ def _named_header(rows: list[list[str]], keys: set[str]) -> int | None:
     candidates = [
         (sum(map(bool, row)), -number)
         for number, row in enumerate(rows[:SAMPLE_ROWS])
-        if keys.intersection(map(column_key, row)) and not "".join(row[:1]).startswith("# ")
+        if keys.intersection(map(column_key, set(row))) and not "".join(row[:1]).startswith("# ")
     ]
     return -max(candidates)[1] if candidates else None
 
 
 def _frame(rows: list[list[str]], keys: set[str]) -> pd.DataFrame:
-    rows = [[cell.strip() for cell in row] for row in rows]
+    rows = [list(map(str.strip, row)) for row in rows]
     filled = [sum(map(bool, row)) for row in rows]
     if not any(filled):
         raise InputError("is empty.")
@@ -118,9 +127,12 @@ def _frame(rows: list[list[str]], keys: set[str]) -> pd.DataFrame:
                 f"row {number} has {len(row)} cells, but the header has {len(header)}. "
                 "Put quotes around cells that contain the separator."
             )
-    cells = [(row + [""] * len(header))[: len(header)] for row in body.values()]
+    cells = [
+        [cell or None for cell in (row + [""] * len(header))[: len(header)]]
+        for row in body.values()
+    ]
     names = [name or f"column {position + 1}" for position, name in enumerate(header)]
-    table = pd.DataFrame(cells, index=list(body), columns=names, dtype="str").replace("", None)
+    table = pd.DataFrame(cells, index=list(body), columns=names, dtype="str")
     for name in table.columns[table.columns.duplicated()]:
         if (table[name].nunique(axis=1) > 1).any():
             raise InputError(f"two different columns are named '{name}'. Rename one.")

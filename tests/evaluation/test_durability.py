@@ -170,6 +170,22 @@ def test_another_experiment_neither_reuses_nor_overwrites(tmp_path, edit, option
     assert stored(tmp_path) == before
 
 
+def test_a_module_imported_inside_a_method_counts_as_its_code(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "own_tools.py").write_text("STRENGTH = 2")
+
+    @register_method("own")
+    def own():
+        from own_tools import STRENGTH
+
+        return RidgeClassifier(STRENGTH)
+
+    evaluate("own", cohort(), out=tmp_path / "run", **HERE)
+    sys.modules["own_tools"].STRENGTH = 3
+    with pytest.raises(InputError, match="differ in their code"):
+        evaluate("own", cohort(), out=tmp_path / "run", **HERE)
+
+
 def test_someone_elses_folder_is_left_alone(tmp_path):
     (tmp_path / "scores.csv").write_text("mine")
     with pytest.raises(InputError, match="not a run folder"):

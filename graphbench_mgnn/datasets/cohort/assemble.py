@@ -67,7 +67,7 @@ def assemble(
         findings,
     )
     stack, region_table = reader.cohort(list(rows[FILES]))
-    measured = (np.nan_to_num(matrix).any() for matrix in stack)
+    measured = (np.fmax.reduce(np.abs(matrix), axis=None) > 0 for matrix in stack)
     table = findings.keep(table, measured, "no connection was measured")
     if table.empty:
         raise InputError(f"Every scan of {name} is all zeros or missing. Check the files.")

@@ -38,7 +38,7 @@ def find_table(folder: Path, files: Sequence[str], options: CohortOptions) -> Pa
         named = [file for file in tables if pattern.match(file)]
         depth = min((file.count("/") for file in named), default=0)
         named = [file for file in named if file.count("/") == depth]
-        if pattern is not TABLE_NAMES[0]:
+        if pattern is not TABLE_NAMES[0] and len(tables) > 1:
             named = [f for f in named[:MOST_TABLES_TRIED] if _is_table(folder / f, options)]
         if len(named) > 1:
             raise InputError(
@@ -68,9 +68,9 @@ def read_participants(path: Path, options: CohortOptions) -> pd.DataFrame:
     expected = [*USUAL_NAMES["subject"].split(), options.id_column, options.target]
     table = read_table(path, [name for name in expected if name])
     ids = _id_columns(table, options)
-    return table.assign(
-        **{name: without_missing(table[name], options.missing) for name in table if name not in ids}
-    )
+    cleaned = without_missing(table, options.missing)
+    cleaned[ids] = table[ids]
+    return cleaned
 
 
 def _id_columns(table: pd.DataFrame, options: CohortOptions) -> list[str]:
