@@ -109,7 +109,7 @@ def _cautions(result: RunResult, method: str, edges: pd.DataFrame, folds: int) -
         cautions.append("With a single fold, the ranking's stability is unknown.")
     elif 2 * recurring <= len(edges):
         cautions.append(
-            f"The ranking is unstable: only {recurring} of these {len(edges)} connections "
+            f"The ranking is unstable: {recurring} of these {len(edges)} connections "
             "made the list in most folds."
         )
     return cautions

@@ -29,7 +29,7 @@ class Grid:
 
 
 def parse_grid(text: str) -> Grid:
-    all_lines = text.splitlines()
+    all_lines = text.splitlines() if "\r" in text else text.split("\n")
     lines = [line for line in all_lines if line.strip(' \t,;"`\x1a')]
     while lines and COMMENT.match(lines[-1]):
         lines.pop()
@@ -45,8 +45,8 @@ def parse_grid(text: str) -> Grid:
     start = _first_data_row(lines, separator, last, labels)
     values = parse_rows(lines[start:], separator, len(last), labels)
     header = split_cells(lines[start - 1].lstrip("# "), separator) if start else []
-    if len(lines) < len(all_lines) and not labels:
-        values = _with_blank_rows(values, all_lines.count(separator * (len(last) - 1)))
+    if not labels and (blank_rows := all_lines.count(separator * (len(last) - 1))):
+        values = _with_blank_rows(values, blank_rows)
     # A separator that ends every line makes no column, unless the header names one.
     while not last[-1] and np.isnan(values[:, -1]).all() and not (header and header[-1]):
         if len(values) == values.shape[1] and np.isnan(values[-1, :-1]).all():

@@ -16,7 +16,7 @@ SESSION = re.compile(WORD_START + r"(?:ses-([^\W_]+)|(?:ses|session|visit)[-_]?(
 RUN = re.compile(WORD_START + r"(?:run[-_]?\d+|rest_\d+|dir-[^\W_]+)(?![^\W_])", re.IGNORECASE)
 ENTITY = re.compile(WORD_START + r"([a-zA-Z]+)-([^\W_]+)")
 OTHER_ENTITY = re.compile(WORD_START + r"(?:atlas|seg|task|acq|res|den|space|desc|echo)-[^\W_]+")
-LONGEST_ID_TOKENS = 24
+LOOSE_HYPHEN = re.compile(r"(?<!\d)-|-(?!\d)")
 
 
 def _plain(token: str) -> str:
@@ -36,7 +36,7 @@ def id_key(text: object) -> str:
 
 def _joined(tokens: Sequence[str]) -> str:
     """BIDS drops an id's separators, so they count only between two numbers."""
-    return re.sub(r"(?<!\d)-|-(?!\d)", "", "-".join(tokens))
+    return tokens[0] if len(tokens) == 1 else LOOSE_HYPHEN.sub("", "-".join(tokens))
 
 
 def mentioned_keys(path: str, subject: str) -> set[str]:
@@ -81,7 +81,8 @@ def match_files(paths: Sequence[str], ids: Iterable[object]) -> dict[str, str]:
     paths of one shape, the id is at the position where the most different ids turn up.
     """
     keys = {id_key(one) for one in ids}
-    candidates = {path: list(_candidates(path, keys)) for path in paths}
+    longest = max(map(len, keys), default=0)
+    candidates = {path: list(_candidates(path, keys, longest)) for path in paths}
     seen: dict[tuple[str, int], set[str]] = defaultdict(set)
     for found in candidates.values():
         for candidate in found:
@@ -110,7 +111,7 @@ def _inside(one: _Candidate, other: _Candidate) -> bool:
     return one.span != other.span and other.span[0] <= one.span[0] and one.span[1] <= other.span[1]
 
 
-def _candidates(path: str, keys: set[str]) -> Iterator[_Candidate]:
+def _candidates(path: str, keys: set[str], longest: int) -> Iterator[_Candidate]:
     text = re.sub(r"\.1d$", "", path, flags=re.IGNORECASE)
     for part in (SESSION, RUN, OTHER_ENTITY):
         text = part.sub("/", text)
@@ -122,9 +123,10 @@ def _candidates(path: str, keys: set[str]) -> Iterator[_Candidate]:
         start = token.start()
         if labelled and start not in labelled:
             continue
-        for last in range(first, min(first + LONGEST_ID_TOKENS, len(tokens))):
-            end = tokens[last].end()
-            if "/" in text[start:end]:
+        length = 0
+        for last in range(first, len(tokens)):
+            end, length = tokens[last].end(), length + len(plain[last])
+            if length > longest or "/" in text[start:end]:
                 break
             if text[end : end + 1].isalnum():
                 continue

@@ -151,7 +151,9 @@ class MatrixReader:
 
     def _align(self, scans: dict[str, Scan]) -> list[str] | None:
         """Put uniquely named regions in the commonest order, and return their names."""
-        orders = {file: tuple(folded(scan.names)) for file, scan in scans.items() if scan.names}
+        spelled = {file: tuple(scan.names) for file, scan in scans.items() if scan.names}
+        plain = {names: tuple(folded(names)) for names in set(spelled.values())}
+        orders = {file: plain[names] for file, names in spelled.items()}
         if not orders:
             return None
         usual = Counter(orders.values()).most_common(1)[0][0]
