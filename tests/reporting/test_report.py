@@ -35,7 +35,7 @@ def run(tmp_path_factory):
 
 @pytest.mark.parametrize("method", ["mgnn", "lr", "dnn"])
 def test_explain_finds_planted_edges_from_the_run_folder(run, cli, method):
-    code, printed = cli("explain", run, "--method", method, "--top", 6)
+    code, printed = cli("explain", run, "--method", method, "--top", 6, "--ranking", "gradient")
     edges = pd.read_csv(run / "explain" / method / "edges.csv")
     assert (code, "noise" in printed) == (0, False)
     assert " ".join(edges.columns[:5]) == "region_a region_b name_a name_b importance"
@@ -44,6 +44,13 @@ def test_explain_finds_planted_edges_from_the_run_folder(run, cli, method):
     )
     assert edges["importance"].is_monotonic_decreasing
     assert (edges["stronger_in"][0], edges["name_a"][0][:2]) == (HOSTILE[1], "'=")
+
+
+def test_mgnn_is_explained_by_its_first_layer_by_default(run):
+    explanation = load_run(run).explain("mgnn", top=3)
+    pairs = explanation.edges[["region_a", "region_b"]].to_numpy() - 1
+    assert explanation.ranking == "first-layer"
+    assert set(map(tuple, pairs)) <= set(PLANTED)
 
 
 @pytest.mark.parametrize("method", ["mgnn", "dnn", "lr"])
