@@ -8,7 +8,6 @@ import numpy as np
 
 from graphbench_mgnn.arrays import Array
 
-LABEL_METRICS = ("accuracy", "weighted_precision", "weighted_recall", "balanced_accuracy")
 WITHIN_SITE = "within_site_auroc"
 
 

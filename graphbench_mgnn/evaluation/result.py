@@ -14,7 +14,7 @@ from graphbench_mgnn.evaluation.folder import RECORD, RunFolder, read_record, to
 from graphbench_mgnn.evaluation.metrics import WITHIN_SITE
 from graphbench_mgnn.evaluation.outcome import FoldResult
 from graphbench_mgnn.evaluation.samples import Samples, Split
-from graphbench_mgnn.evaluation.standings import DONE, Standings
+from graphbench_mgnn.evaluation.standings import DONE, FAILED, Standings
 from graphbench_mgnn.io.files import write_atomically
 from graphbench_mgnn.io.spreadsheet import write_csv
 
@@ -64,7 +64,7 @@ class RunResult:
     @property
     def failures(self) -> dict[str, str]:
         methods = self.record["methods"].items()
-        return {name: method["reason"] for name, method in methods if method["status"] == "failed"}
+        return {name: method["reason"] for name, method in methods if method["status"] == FAILED}
 
     def _each_fold(self) -> Iterator[tuple[dict[str, Any], Split, FoldResult]]:
         for name, results in self.by_method.items():

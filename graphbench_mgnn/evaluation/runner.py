@@ -22,6 +22,7 @@ from graphbench_mgnn.evaluation.protocol import Protocol
 from graphbench_mgnn.evaluation.result import RunResult, gather
 from graphbench_mgnn.evaluation.samples import Samples, Split
 from graphbench_mgnn.evaluation.splits import inner_splits
+from graphbench_mgnn.evaluation.standings import FAILED
 from graphbench_mgnn.evaluation.tuning import searched
 from graphbench_mgnn.evaluation.unit import Unit, fixed_parameters
 from graphbench_mgnn.io.files import write_atomically
@@ -29,7 +30,6 @@ from graphbench_mgnn.pipeline.recipe import Recipe
 from graphbench_mgnn.pipeline.training import choose_device
 from graphbench_mgnn.registry import Method
 
-FAILED = "failed"
 Watcher = Callable[[Sequence[Unit], Unit | None, FoldResult | Failure | None], None]
 
 

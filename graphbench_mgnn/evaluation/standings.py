@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 ALPHA = 0.05
-DONE = "done"
+DONE, FAILED = "done", "failed"
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

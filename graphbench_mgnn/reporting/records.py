@@ -7,7 +7,7 @@ from typing import Any
 import xxhash
 
 from graphbench_mgnn.evaluation.folder import read_json, read_record, slug, to_json
-from graphbench_mgnn.evaluation.standings import DONE, Standings
+from graphbench_mgnn.evaluation.standings import DONE, FAILED, Standings
 from graphbench_mgnn.io.files import write_atomically
 from graphbench_mgnn.reporting import leaderboard
 from graphbench_mgnn.reporting.text import Table, escape_markdown, printable
@@ -54,7 +54,7 @@ def without_error_messages(record: dict[str, Any]) -> dict[str, Any]:
     failed = {
         name: method | {"reason": method["reason"].partition(":")[0]}
         for name, method in record["methods"].items()
-        if method["status"] == "failed"
+        if method["status"] == FAILED
     }
     return record | {"methods": record["methods"] | failed}
 
