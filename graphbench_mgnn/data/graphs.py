@@ -82,10 +82,14 @@ def to_matrices(edges: Array, nodes: int) -> Array:
 
 def strongest_edges(matrices: Array, density: float) -> Array:
     """Mark the given share of each graph's edges, by absolute weight. Ties are kept."""
+    return np.asarray(np.abs(matrices) >= weakest_kept(matrices, density)[..., None, None])
+
+
+def weakest_kept(matrices: Array, density: float) -> Array:
+    """The absolute weight that each graph's strongest edges reach."""
     if not 0 < density <= 1:
         raise InputError(f"density must be above 0 and at most 1, not {density}.")
     strengths = np.abs(to_edges(matrices))
-    weakest_kept = strengths.shape[-1] - max(1, round(density * strengths.shape[-1]))
-    strengths.partition(weakest_kept, axis=-1)
-    threshold = np.maximum(strengths[..., weakest_kept, None, None], np.finfo(np.float32).tiny)
-    return np.asarray(np.abs(matrices) >= threshold)
+    dropped = strengths.shape[-1] - max(1, round(density * strengths.shape[-1]))
+    strengths.partition(dropped, axis=-1)
+    return np.asarray(np.maximum(strengths[..., dropped], np.finfo(np.float32).tiny))

@@ -5,7 +5,9 @@ from optuna.distributions import FloatDistribution
 from torch import Tensor, nn
 from torch_geometric.data import Data
 
+from graphbench_mgnn.pipeline.convolutions import readout_classifier
 from graphbench_mgnn.registry import register_method
+from graphbench_mgnn.spectral.correlation import tamed
 
 
 class DynamicEdgeConv(nn.Module):
@@ -33,10 +35,16 @@ class DynamicEdgeConv(nn.Module):
             )
             nearest += torch.arange(count, device=x.device)[:, None, None] * nodes
         messages = self.theta(x)
-        strongest = nn.functional.embedding_bag(
-            nearest.flatten(0, 1), messages.flatten(0, 1), mode="max"
-        )
+        strongest = _maximum_over(nearest.flatten(0, 1), messages.flatten(0, 1))
         return nn.functional.leaky_relu(strongest.view_as(messages) - messages + self.phi(x), 0.2)
+
+
+def _maximum_over(neighbours: Tensor, messages: Tensor) -> Tensor:
+    """Max pooling finds the winners several times faster than `max`; only they get gradients."""
+    received = messages.detach().index_select(0, neighbours.flatten())
+    image = received.view(1, *neighbours.shape, -1).permute(0, 3, 1, 2)
+    _, winners = nn.functional.max_pool2d(image, (1, neighbours.shape[1]), return_indices=True)
+    return messages.gather(0, neighbours.take(winners[0, :, :, 0].T))
 
 
 @register_method(
@@ -67,18 +75,10 @@ class DGCNN(nn.Module):
         super().__init__()
         self.first = DynamicEdgeConv(in_channels, hidden, neighbours)
         self.second = DynamicEdgeConv(hidden, hidden, neighbours)
-        self.head = nn.Sequential(
-            # An epoch is only a few batches, so the running statistics have to follow quickly.
-            nn.BatchNorm1d(4 * hidden, momentum=0.5),
-            nn.Linear(4 * hidden, 2 * hidden),
-            nn.LeakyReLU(0.2),
-            nn.Dropout(dropout),
-            nn.Linear(2 * hidden, num_classes),
-        )
+        self.head = readout_classifier(4 * hidden, 2 * hidden, num_classes, dropout)
 
     def forward(self, batch: Data) -> Tensor:
-        # A signed logarithm changes correlations little, and tames heavy-tailed counts.
-        first = self.first((1 + batch.x.abs()).log().copysign(batch.x), batch.mask)
+        first = self.first(tamed(batch.x), batch.mask)
         x, real = torch.cat([first, self.second(first, batch.mask)], dim=2), batch.mask[:, :, None]
         mean = (x * real).sum(dim=1) / real.sum(dim=1)
         largest = x.masked_fill(~real, -torch.inf).max(dim=1).values

@@ -1,11 +1,14 @@
 """Stage 3: even out the classes of a training part."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Self
 
 import numpy as np
 from imblearn.over_sampling import SMOTE, RandomOverSampler
 from imblearn.under_sampling import RandomUnderSampler
 from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.neighbors import NearestNeighbors
 
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.errors import require_choice
@@ -25,8 +28,9 @@ def balance(samples: Samples, labels: Array, how: str, seed: int) -> tuple[Sampl
         return samples, labels, how
     features = _mixable(samples) if how == "smote" and counts.min() > 1 else None
     if features is not None:
-        plan, labels = smote_plan(features, labels, seed)
-        return Samples(samples.source, plan.within(samples.plan.first)), labels, how
+        own = samples.plan.first
+        plan, labels = smote_plan(lambda rows: features[own[rows]], labels, seed)
+        return Samples(samples.source, plan.within(own)), labels, how
     sampler = RandomUnderSampler if how == "undersample" else RandomOverSampler
     rows, labels = sampler(random_state=seed).fit_resample(np.arange(len(labels))[:, None], labels)
     return samples[rows[:, 0]], labels, "oversample" if how == "smote" else how
@@ -36,27 +40,40 @@ def _mixable(samples: Samples) -> Any:
     source = samples.source
     if isinstance(source, SparseBatches) and source.graphs.share_nodes:
         source = source.graphs.matrices
-    if isinstance(source, np.ndarray) and source.dtype.kind == "f":
-        whole = len(source) == len(samples) and (np.diff(samples.plan.first) > 0).all()
-        return (source if whole else source[samples.plan.first]).reshape(len(samples), -1)
-    return source[samples.plan.first] if sparse.issparse(source) else None
+    is_real = isinstance(source, np.ndarray) and source.dtype.kind == "f"
+    return source if is_real or sparse.issparse(source) else None
 
 
-def smote_plan(features: Any, labels: Array, seed: int) -> tuple[Plan, Array]:
+class _Neighbours(BaseEstimator):  # type: ignore[misc]
+    """Nearest neighbours for rows of an identity matrix, by the features that they stand for."""
+
+    def __init__(self, features_of: Callable[[Array], Any], count: int) -> None:
+        self.features_of, self.count = features_of, count
+
+    def fit(self, identity: Any) -> Self:
+        return self
+
+    def kneighbors(self, identity: Any, return_distance: bool = False) -> Any:
+        features = self.features_of(identity.indices)
+        if sparse.issparse(features):
+            features = Span().fit_transform(features)
+        features = features.reshape(len(features), -1).astype(float)
+        search = NearestNeighbors(n_neighbors=self.count + 1).fit(features)
+        return search.kneighbors(features, return_distance=return_distance)
+
+    def kneighbors_graph(self) -> None:
+        """SMOTE requires this method, and never calls it."""
+
+
+def smote_plan(features_of: Callable[[Array], Any], labels: Array, seed: int) -> tuple[Plan, Array]:
     """Which rows imbalanced-learn's SMOTE mixes, and how.
 
-    It is given the features with an identity matrix appended. That adds the same amount to every
-    distance, so the neighbours stay the same, and each new row's last columns spell its recipe.
+    It is given the rows of a sparse identity matrix to mix, so each new row spells its recipe.
     """
-    count = len(labels)
-    coordinates = np.asarray(Span().fit_transform(features), dtype=float)
-    coordinates = coordinates / (np.abs(coordinates).max() or 1)
     smallest = np.unique(labels, return_counts=True)[1].min()
-    smote = SMOTE(k_neighbors=min(NEIGHBOURS, smallest - 1), random_state=seed)
-    mixed, labels = smote.fit_resample(np.hstack([coordinates, np.eye(count)]), labels)
-    recipes, rows = mixed[:, -count:], np.arange(len(mixed))
-    first = recipes.argmax(axis=1)
-    recipes[rows, first] = 0
-    second = recipes.argmax(axis=1)
-    weight = recipes[rows, second]
-    return Plan(first, np.where(weight > 0, second, first), weight), labels
+    neighbours = _Neighbours(features_of, min(NEIGHBOURS, smallest - 1))
+    identity = sparse.identity(len(labels), format="csr")
+    mixed, labels = SMOTE(k_neighbors=neighbours, random_state=seed).fit_resample(identity, labels)
+    first, second = mixed.indptr[:-1], mixed.indptr[1:] - 1
+    weight = np.where(first == second, 0, mixed.data[second])
+    return Plan(mixed.indices[first].astype(int), mixed.indices[second].astype(int), weight), labels

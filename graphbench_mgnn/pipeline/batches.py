@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 from torch_geometric.data import Batch, Data
 from torch_geometric.utils import to_dense_adj, to_dense_batch
 
-from graphbench_mgnn.data.dataset import node_features, to_pyg
-from graphbench_mgnn.data.graphs import Graphs, strongest_edges
+from graphbench_mgnn.arrays import Array
+from graphbench_mgnn.data.dataset import node_features
+from graphbench_mgnn.data.graphs import Graphs, weakest_kept
 from graphbench_mgnn.errors import require_choice
 from graphbench_mgnn.pipeline.plan import Plan
 
@@ -28,44 +31,68 @@ class SparseBatches:
 
     def __post_init__(self) -> None:
         require_choice("node_features", self.node_features, ("profile", "degree"))
+        self._thresholds: dict[tuple[int, int, float], float] = {}
 
     def take(self, plan: Plan) -> Data:
-        if self.graphs.share_nodes:  # mixed before thresholding, so that the density holds
-            return self.from_matrices(plan.apply(self.graphs.matrices))
-        return self._from_list(Batch.from_data_list([self._listed[row] for row in plan.first]))
-
-    @cached_property
-    def _listed(self) -> list[Data]:
-        count = self.graphs.node_label_count
-        return [to_pyg(one, node_features(one, count)) for one in self.graphs.thresholded(1)]
+        if not self.graphs.share_nodes:
+            return self._from_list(plan.first)
+        matrices = plan.apply(self.graphs.matrices)  # mixed first, so that the density holds
+        samples = list(zip(plan.first, plan.second, plan.weight, strict=True))
+        if not all(sample in self._thresholds for sample in samples):
+            found = weakest_kept(matrices.numpy(), self.density)
+            self._thresholds.update(zip(samples, found, strict=True))
+        return self._thresholded(matrices, np.array([self._thresholds[one] for one in samples]))
 
     def from_matrices(self, matrices: Tensor) -> Data:
-        kept = torch.from_numpy(strongest_edges(matrices.detach().numpy(), self.density))
-        if self.node_features == "profile":
-            return self._from_dense(matrices, matrices * kept)
-        return self._from_dense(kept.sum(-1, keepdim=True).float(), matrices * kept)
+        return self._thresholded(matrices, weakest_kept(matrices.detach().numpy(), self.density))
 
-    def _from_list(self, batch: Data) -> Data:
-        return batch
+    def _thresholded(self, matrices: Tensor, thresholds: Array) -> Data:
+        kept = matrices.detach().abs().ge_(torch.from_numpy(thresholds)[:, None, None])
+        x = matrices if self.node_features == "profile" else kept.sum(-1, keepdim=True)
+        return self._from_dense(x, matrices * kept)
 
     def _from_dense(self, x: Tensor, adjacency: Tensor) -> Data:
         count, nodes, _ = adjacency.shape
-        graph, source, target = adjacency.nonzero(as_tuple=True)
-        weights = adjacency[graph, source, target]
-        return Batch(
-            x=x.flatten(0, 1),
-            edge_index=torch.stack([source, target]) + graph * nodes,
-            edge_weight=weights.abs(),
-            edge_attr=weights[:, None],
-            batch=torch.arange(count).repeat_interleave(nodes),
-            ptr=torch.arange(count + 1) * nodes,
-        )
+        entries = torch.from_numpy(np.flatnonzero(adjacency.detach().numpy() != 0))
+        sources = entries // nodes
+        targets = entries - sources * nodes + sources // nodes * nodes
+        weights = adjacency.flatten().index_select(0, entries)
+        return _batch(x.flatten(0, 1), sources, targets, weights, torch.full([count], nodes))
+
+    @cached_property
+    def _as_one_graph(self) -> tuple[Array, sparse.csr_array, Array]:
+        """Every node's features, the block-diagonal adjacency, and where each graph starts."""
+        graphs = list(self.graphs.thresholded(1))
+        features = [node_features(one, self.graphs.node_label_count) for one in graphs]
+        adjacency = sparse.block_diag([one.adjacency for one in graphs], "csr", np.float32)
+        return np.concatenate(features), adjacency, np.cumsum([0, *map(len, features)])
+
+    def _from_list(self, rows: Array) -> Data:
+        features, adjacency, starts = self._as_one_graph
+        nodes = np.concatenate([np.arange(starts[row], starts[row + 1]) for row in rows])
+        edges = adjacency[nodes]
+        sources = np.repeat(np.arange(len(nodes)), np.diff(edges.indptr))
+        targets = edges.indices + sources - nodes[sources]
+        parts = features[nodes], sources, targets, edges.data, np.diff(starts)[rows]
+        return _batch(*map(torch.from_numpy, parts))
+
+
+def _batch(x: Tensor, sources: Tensor, targets: Tensor, weights: Tensor, sizes: Tensor) -> Data:
+    return Batch(
+        x=x,
+        edge_index=torch.stack([sources, targets]),
+        edge_weight=weights.abs(),
+        edge_attr=weights[:, None],
+        batch=torch.repeat_interleave(sizes),
+        ptr=torch.cat([sizes.new_zeros(1), sizes.cumsum(0)]),
+    )
 
 
 class DenseBatches(SparseBatches):
     """The same graphs for PyG's dense layers: `x` (B, N, F), signed `adj` (B, N, N) and `mask`."""
 
-    def _from_list(self, batch: Data) -> Data:
+    def _from_list(self, rows: Array) -> Data:
+        batch = super()._from_list(rows)
         x, mask = to_dense_batch(batch.x, batch.batch)
         adjacency = to_dense_adj(batch.edge_index, batch.batch, batch.edge_attr[:, 0])
         return Data(x=x, adj=adjacency, mask=mask)

@@ -165,8 +165,9 @@ class TrainingPart:
             "num_samples": len(self.labels),
             "seed": self.seed,
         }
-        if recipe.asks_for("num_nodes"):
-            provided["num_nodes"] = self.features.dataset.graphs.matrices.shape[-1]
+        graphs = self.features.dataset.graphs
+        if graphs.share_nodes or recipe.requires("num_nodes"):
+            provided["num_nodes"] = graphs.matrices.shape[-1]
         with torch.device(device):
             return recipe.method.learner(**recipe.arguments("learner", parameters, **provided))
 

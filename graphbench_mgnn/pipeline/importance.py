@@ -28,7 +28,7 @@ def edge_rankings(fitted: Fitted, features: Features, train: Array) -> dict[str,
     """Named importances, one per edge. Only training graphs are used.
 
     `gradient` is how far the class scores move when the edge changes by its standard deviation.
-    A model adds or replaces rankings with `edge_rankings(matrices)`, which returns a dictionary
+    A model or transform adds rankings with `edge_rankings(matrices)`, which returns a dictionary
     of (N, N) matrices or edge vectors.
     """
     if not features.dataset.graphs.share_nodes:
@@ -43,8 +43,8 @@ def edge_rankings(fitted: Fitted, features: Features, train: Array) -> dict[str,
             rankings[GRADIENT] = np.sqrt((gradients**2).mean(axis=0)) * edges.std(axis=0)
     learner = fitted.learner
     model = learner.network if isinstance(learner, Trainer) else learner.estimator
-    if hasattr(model, "edge_rankings"):
-        for name, values in model.edge_rankings(matrices).items():
+    for stage in (fitted.transform, model):
+        for name, values in getattr(stage, "edge_rankings", lambda _: {})(matrices).items():
             values = np.asarray(values, dtype=float)
             rankings[name] = values if values.ndim == 1 else to_edges(values + values.T) / 2
             if rankings[name].shape != edges.shape[1:]:

@@ -54,5 +54,6 @@ class Recipe:
         available = {**self.defaults, **parameters, **provided}
         return {name: available[name] for name in self._stages[stage] if name in available}
 
-    def asks_for(self, name: str) -> bool:
-        return name in self._stages["learner"]
+    def requires(self, name: str) -> bool:
+        """Whether the learner has this parameter, without a default."""
+        return self._stages["learner"].get(name) is inspect.Parameter.empty

@@ -12,7 +12,7 @@ from torch import Tensor
 from graphbench_mgnn.spectral.chebyshev import chebyshev_coefficients, chebyshev_terms
 from graphbench_mgnn.spectral.kernels import resolution_filter
 from graphbench_mgnn.spectral.laplacian import normalized_laplacian
-from graphbench_mgnn.spectral.resolutions import apply_filters
+from graphbench_mgnn.spectral.resolutions import apply_filters, upper_triangles
 
 SMALLEST_SCALE, LARGEST_SCALE = 1e-3, 8.0
 BASIS_SIZE = 12  # within 2e-6 of the exact filter over that range
@@ -40,7 +40,7 @@ def basis_views(adjacency: Tensor, negative: str = "signed") -> Tensor:
     )
     responses = mixtures @ resolution_filter(eigenvalues, scales)
     views = apply_filters(eigenvectors.to(adjacency.dtype), responses.to(adjacency.dtype))
-    return _upper_triangles(views)
+    return upper_triangles(views)
 
 
 def differentiable_basis_views(adjacency: Tensor, negative: str = "signed") -> Tensor:
@@ -52,13 +52,7 @@ def differentiable_basis_views(adjacency: Tensor, negative: str = "signed") -> T
     identity = torch.eye(adjacency.shape[-1]).to(adjacency).expand_as(adjacency)
     shifted = normalized_laplacian(adjacency, negative) - identity
     terms = list(chebyshev_terms(shifted.matmul, identity, POLYNOMIAL_ORDER))
-    return coefficients.to(adjacency) @ _upper_triangles(torch.stack(terms, dim=-3))
-
-
-def _upper_triangles(views: Tensor) -> Tensor:
-    nodes = views.shape[-1]
-    rows, columns = torch.triu_indices(nodes, nodes)
-    return views.flatten(-2).index_select(-1, rows * nodes + columns)
+    return coefficients.to(adjacency) @ upper_triangles(torch.stack(terms, dim=-3))
 
 
 def basis_coefficients(scales: Tensor) -> Tensor:

@@ -58,6 +58,13 @@ def inverse_multiresolution(views: Matrices, scales: Scales) -> Matrices:
     return laplacian if isinstance(views, Tensor) else laplacian.numpy()
 
 
+def upper_triangles(views: Tensor) -> Tensor:
+    """(..., N, N) to the entries on and above the diagonal."""
+    nodes = views.shape[-1]
+    rows, columns = torch.triu_indices(nodes, nodes)
+    return views.flatten(-2).index_select(-1, rows * nodes + columns)
+
+
 def apply_filters(eigenvectors: Tensor, responses: Tensor) -> Tensor:
     """U·diag(r)·Uᵀ for each response: (..., N, N) and (..., S, N) give (..., S, N, N)."""
     eigenvectors = eigenvectors[..., None, :, :]
