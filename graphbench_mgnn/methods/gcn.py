@@ -20,5 +20,5 @@ class GCN(ConvolutionClassifier):
         layer: nn.Module = DenseGCNConv(inputs, outputs)
         return layer
 
-    def edges(self, adjacency: Tensor) -> Tensor:
-        return adjacency.abs()  # a negative degree has no square root
+    def edges(self, weights: Tensor) -> Tensor:
+        return weights.clamp(min=0)

@@ -13,51 +13,47 @@ SPACE = {
     "hidden": [16, 32, 64],
     "lr": FloatDistribution(1e-4, 1e-2, log=True),
     "weight_decay": FloatDistribution(1e-6, 1e-2, log=True),
-    "dropout": FloatDistribution(0.0, 0.5),
 }
 DEFAULTS = {"density": 0.05, "weight_decay": 1e-4, "max_epochs": 30, "patience": 8}
-PER_REGION = 8
 
 
 class ConvolutionClassifier(nn.Module):
-    """Two graph convolutions, whose outputs are both read out.
+    """Two graph convolutions along the positive edges, whose outputs are both read out.
 
     Regions are the same in every connectome, so their embeddings are concatenated, as in BrainGB.
     Other graphs' nodes are summed and averaged.
     """
 
     def __init__(
-        self,
-        in_channels: int,
-        num_classes: int,
-        num_nodes: int | None = None,
-        hidden: int = 32,
-        dropout: float = 0.2,
+        self, in_channels: int, num_classes: int, num_nodes: int | None = None, hidden: int = 32
     ) -> None:
         super().__init__()
+        self.num_nodes = num_nodes
         self.first = self.convolution(in_channels, hidden)
         self.second = self.convolution(hidden, hidden)
-        self.per_region = nn.Linear(2 * hidden, PER_REGION) if num_nodes else None
-        width = num_nodes * PER_REGION if num_nodes else 4 * hidden
-        self.head = readout_classifier(width, 2 * hidden, num_classes, dropout)
+        if num_nodes:
+            linear = nn.Linear(2 * hidden * num_nodes, num_classes)
+            nn.init.zeros_(linear.weight)  # thousands of random weights would be noise to unlearn
+            self.head = nn.Sequential(nn.BatchNorm1d(linear.in_features, momentum=0.5), linear)
+        else:
+            self.head = readout_classifier(4 * hidden, 2 * hidden, num_classes, dropout=0.2)
 
     def convolution(self, inputs: int, outputs: int) -> nn.Module:
         raise NotImplementedError
 
-    def edges(self, adjacency: Tensor) -> Tensor:
-        """What the convolution is given, from the signed weights."""
-        return adjacency
+    def edges(self, weights: Tensor) -> Tensor:
+        """What the convolution is given: by default, 1 for every positive weight."""
+        return weights.detach().clone().gt_(0)
 
     def forward(self, batch: Data) -> Tensor:
         edges = self.edges(batch.adj)
-        first = self.first(tamed(batch.x), edges).relu()
-        x = torch.cat([first, self.second(first, edges).relu()], dim=2)
-        if self.per_region is not None:
-            pooled = self.per_region(x).flatten(1)
+        first = self.first(tamed(batch.x), edges).tanh()
+        x = torch.cat([first, self.second(first, edges).tanh()], dim=2)
+        if self.num_nodes:  # scaled, so that one learning rate suits any atlas
+            logits: Tensor = self.head(x.flatten(1)) / self.num_nodes**0.5
         else:
             total = (x * batch.mask[:, :, None]).sum(dim=1)
-            pooled = torch.cat([total, total / batch.mask.sum(dim=1, keepdim=True)], dim=1)
-        logits: Tensor = self.head(pooled)
+            logits = self.head(torch.cat([total, total / batch.mask.sum(1, keepdim=True)], dim=1))
         return logits
 
 
