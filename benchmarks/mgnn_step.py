@@ -13,7 +13,7 @@ import time
 import numpy as np
 import torch
 
-from benchmarks.stock import PlainMGNN, eigendecomposition
+from benchmarks.stock.mgnn import PlainMGNN, eigendecomposition
 from graphbench_mgnn import load_dataset
 from graphbench_mgnn.pipeline.fitting import Features, TrainingPart
 from graphbench_mgnn.pipeline.recipe import Recipe

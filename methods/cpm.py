@@ -21,11 +21,10 @@ class NetworkStrengths(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, edges: Array, labels: Array) -> Self:
         varies, classes = np.ptp(edges, axis=0) > 0, np.unique(labels)
-        self.networks_ = np.zeros((len(classes), 2, edges.shape[1]))
-        for networks, one in zip(self.networks_, classes, strict=True):
+        self.networks_ = np.zeros((2 * len(classes), edges.shape[1]))
+        for row, one in enumerate(classes):
             r, p = pearsonr(edges[:, varies], (labels == one)[:, None], axis=0)
-            networks[:, varies] = (p < self.threshold) & np.array([r > 0, r < 0])
-        self.networks_ = self.networks_.reshape(-1, edges.shape[1])
+            self.networks_[2 * row : 2 * row + 2, varies] = (p < self.threshold) & [r > 0, r < 0]
         return self
 
     def transform(self, edges: Array) -> Array:

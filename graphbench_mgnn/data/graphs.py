@@ -58,7 +58,23 @@ class Graphs:
         """Each connectome's strongest edges. Graphs that don't share nodes come as they are."""
         if isinstance(self.items, list):
             return iter(self.items)
-        return (Graph(sparse.csr_array(one * strongest_edges(one, density))) for one in self.items)
+        return (_keeping(one, strongest_edges(one, density)) for one in self.items)
+
+
+def _keeping(matrix: Array, kept: Array) -> Graph:
+    entries, nodes = np.flatnonzero(kept), len(matrix)
+    starts = entries.searchsorted(np.arange(nodes + 1) * nodes)
+    return Graph(sparse.csr_array((matrix.take(entries), entries % nodes, starts), matrix.shape))
+
+
+def side_by_side(graphs: list[Graph]) -> sparse.csr_array:
+    """The block-diagonal adjacency. SciPy's `block_diag` converts each block, which is slow."""
+    blocks = [graph.adjacency for graph in graphs]
+    starts = np.cumsum([0, *(block.shape[0] for block in blocks)])
+    weights = np.concatenate([block.data for block in blocks], dtype=np.float32)
+    columns = np.concatenate([block.indices + starts[k] for k, block in enumerate(blocks)])
+    row_ends = np.cumsum(np.concatenate([[0], *(graph.degrees for graph in graphs)]))
+    return sparse.csr_array((weights, columns, row_ends), shape=(starts[-1], starts[-1]))
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import platform
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ LIBRARIES = (
 CGROUP_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
 
+@cache
 def environment() -> dict[str, Any]:
     versions = {"python": platform.python_version()}
     for library in LIBRARIES.split():

@@ -4,16 +4,17 @@ On complete weighted graphs every subject would look the same, so connectomes ke
 edges, and degrees are the node labels.
 """
 
+from typing import Any
+
 import numpy as np
 from optuna.distributions import FloatDistribution
 from scipy import sparse
-from scipy.sparse.csgraph import shortest_path
-from sklearn.metrics.pairwise import linear_kernel
 from sklearn.svm import SVC
 
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.data.graphs import DENSITIES, Graph, Graphs
 from graphbench_mgnn.pipeline.grakel import KernelRows, grakel_kernel
+from graphbench_mgnn.pipeline.gram import linear_kernel
 from graphbench_mgnn.pipeline.subtrees import subtree_labels, unit_histograms
 from graphbench_mgnn.pipeline.transforms import Span
 from graphbench_mgnn.registry import register_method
@@ -31,23 +32,48 @@ def path_counts(graphs: Graphs, density: float = 0.1) -> sparse.csr_array:
 
 def _paths(graph: Graph) -> Array:
     """A number for each shortest path, which spells the labels at its ends and its length."""
-    lengths = shortest_path(abs(graph.adjacency), method="D", unweighted=True)
-    labels = graph.labels_or_degrees.astype(np.int64)
-    connected = (lengths > 0) & np.isfinite(lengths)
-    ends = (labels[:, None] << 40 | labels << 20)[connected]
-    return np.asarray(ends.astype(np.uint64) | lengths[connected].astype(np.uint64))
+    lengths, labels = _hops(graph), graph.labels_or_degrees.astype(np.uint64)
+    return np.asarray((labels[:, None] << 40 | labels << 20 | lengths)[lengths > 0])
+
+
+def _hops(graph: Graph) -> Array:
+    """Path lengths, and 0 where there is no path. All breadth-first searches advance together."""
+    nodes, linked = len(graph.degrees), graph.degrees > 0
+    starts, neighbours = graph.adjacency.indptr[:-1][linked], graph.adjacency.indices
+    reached = np.packbits(np.eye(nodes, nodes + -nodes % 64, dtype=bool), axis=1).view(np.uint64)
+    newest, lengths = reached.copy(), np.zeros((nodes, nodes), np.uint32)
+    for hop in range(1, nodes):
+        newest[linked] = np.bitwise_or.reduceat(newest.take(neighbours, axis=0), starts)
+        newest &= ~reached
+        if not newest.any():
+            break
+        reached |= newest
+        lengths += np.unpackbits(newest.view(np.uint8), axis=1, count=nodes) * np.uint32(hop)
+    return lengths
 
 
 def optimal_assignments(graphs: Graphs, density: float = 0.1, rounds: int = 2) -> KernelRows:
     name = "WeisfeilerLehmanOptimalAssignment"
-    return grakel_kernel(graphs, name, density, pairwise=True, n_iter=rounds)
+    return grakel_kernel(graphs, name, density, _intersections, n_iter=rounds, sparse=True)
+
+
+def _intersections(kernel: Any, graphs: list[Any]) -> Array:
+    """GraKeL's histograms, intersected all at once: it would go pair by pair, for minutes."""
+    histograms = sparse.csr_array(kernel.fit(graphs).X)
+    gram = np.zeros((len(graphs), len(graphs)))
+    levels = np.unique(histograms.data)
+    for level, step in zip(levels, np.diff(levels, prepend=0), strict=True):
+        reached = (histograms >= level).astype(float)
+        gram += step * (reached @ reached.T).toarray()
+    lengths = np.sqrt(gram.diagonal())
+    return np.asarray(gram / lengths / lengths[:, None])
 
 
 @register_method(
     "wl-oa-svm",
     inputs=optimal_assignments,
     transform=Span,
-    space=SPACE,  # each further setting would cost minutes in GraKeL
+    space=SPACE,  # GraKeL would relabel every graph for each further setting
     citation="Kriege, Giscard and Wilson (2016), On valid optimal assignment kernels",
 )
 @register_method(

@@ -85,7 +85,7 @@ class FilterRegression(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 def _scale(centred: Tensor) -> Tensor:
     """Halfway to unit variance, so rare connections don't become outliers. Rows get length 1."""
-    variances = torch.linalg.vector_norm(centred, dim=0).square() / len(centred)
+    variances = centred.square().mean(dim=0)
     damped = variances + variances.mean() + 1e-12
     return (damped * (variances / damped).sum().clamp(min=1e-6)).sqrt()
 

@@ -1,10 +1,10 @@
 from functools import partial
 
 from optuna.distributions import FloatDistribution
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import SVC
 
+from graphbench_mgnn.pipeline.gram import rbf_kernel
 from graphbench_mgnn.pipeline.transforms import Span, Standardize
 from graphbench_mgnn.registry import register_method
 

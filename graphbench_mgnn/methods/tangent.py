@@ -25,8 +25,8 @@ def correlations(graphs: Graphs) -> Array:
     return torch.cat(list(map(as_correlations, _blocks(graphs.matrices)))).numpy()
 
 
-def _blocks(matrices: Array) -> tuple[Tensor, ...]:
-    return torch.from_numpy(matrices).split(AT_ONCE)
+def _blocks(matrices: Array) -> list[Tensor]:
+    return list(torch.from_numpy(matrices).split(AT_ONCE))
 
 
 class TangentSpace(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -47,8 +47,8 @@ class TangentSpace(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"shrinkage must be above 0 and below 1, not {self.shrinkage}")
         # The mean is where the logarithms average to zero. Anderson's method gets there in a few
         # passes, from the midpoint of the arithmetic and harmonic means.
-        inverse = sum(self._shrunk(block).inverse().sum(dim=0) for block in _blocks(matrices))
-        root = matrix_function(torch.rsqrt, inverse.double() / len(matrices))  # type: ignore[attr-defined]
+        inverses = [self._shrunk(block).inverse().sum(dim=0) for block in _blocks(matrices)]
+        root = matrix_function(torch.rsqrt, torch.stack(inverses).sum(0).double() / len(matrices))
         arithmetic = self._shrunk(torch.from_numpy(matrices).mean(dim=0)).double()
         middle = matrix_function(torch.sqrt, root.inverse() @ arithmetic @ root.inverse())
         guess = matrix_function(torch.log, root @ middle @ root)
@@ -91,7 +91,7 @@ def _extrapolated(guesses: Tensor, updates: Tensor) -> Tensor:
     """The mixture of the updates whose steps come nearest to cancelling."""
     steps = (updates - guesses).flatten(1)
     weights = torch.linalg.pinv(steps @ steps.T, hermitian=True).sum(dim=1)
-    return torch.tensordot(weights / weights.sum(), updates, 1)
+    return torch.einsum("k,kij->ij", weights / weights.sum(), updates)
 
 
 def tangent_edges(shrinkage: float = 0.5) -> Pipeline:
@@ -102,7 +102,7 @@ def tangent_edges(shrinkage: float = 0.5) -> Pipeline:
     "tangent-lr",
     inputs=Representation(correlations, as_correlations, "correlations"),
     transform=tangent_edges,
-    space={"C": FloatDistribution(1e-5, 1e2, log=True), "shrinkage": [0.05, 0.2, 0.5]},
+    space={"C": FloatDistribution(1e-5, 1e2, log=True), "shrinkage": [0.03, 0.2, 0.5, 0.75]},
     citation="Dadi et al. (2019), Benchmarking functional connectome-based predictive models for "
     "resting-state fMRI",
 )

@@ -1,10 +1,13 @@
 """Bayesian linear regression whose prior variances are learned from the training data."""
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
 NOISE_FLOOR = 0.01
+LARGEST_GROUP = 1000  # more rows learn the gains in groups, so that the cost grows linearly
 # What the share of outstanding features, and their variance in units of noise, might be.
 SHARES, STRENGTHS = torch.logspace(-5, -1.5, 15), torch.tensor([3.0, 6, 12, 25, 50])
 
@@ -19,14 +22,19 @@ def learn_gains(grams: Tensor, targets: Tensor, gains: Tensor, steps: int) -> Te
 
     These are MacKay's fixed-point updates. `targets` has uncorrelated columns of unit variance.
     """
-    flat = grams.flatten(1)
+    count = math.ceil(len(targets) / LARGEST_GROUP)
+    groups = [(grams[:, k::count, k::count].contiguous(), targets[k::count]) for k in range(count)]
     for _ in range(steps):
-        inverse = precision(torch.tensordot(gains, grams, 1))
-        dual = inverse @ targets
-        explained = flat @ (dual @ dual.T).flatten()
-        expected = targets.shape[1] * (flat @ inverse.flatten())
+        explained, expected = torch.stack([_moments(*group, gains) for group in groups]).sum(dim=0)
         gains = gains * explained.clamp(min=0) / expected.clamp(min=1e-12)
     return gains
+
+
+def _moments(grams: Tensor, targets: Tensor, gains: Tensor) -> Tensor:
+    """How much of the targets each Gram matrix explains, and how much it would by chance."""
+    inverse = precision(torch.tensordot(gains, grams, 1))
+    dual = inverse @ targets
+    return torch.stack([dual @ dual.T, targets.shape[1] * inverse]).flatten(1) @ grams.flatten(1).T
 
 
 def outstanding_variances(features: Tensor, targets: Tensor, inverse: Tensor) -> Tensor:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import find_spec
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.data.graphs import Graph, Graphs
 from graphbench_mgnn.errors import NotApplicable
 
-NODES_PER_BLOCK = 3500
+Pairwise = Callable[[Any, list[Any]], Array]
 
 
 @dataclass(frozen=True)
@@ -23,19 +22,22 @@ class KernelRows:
     graphs: list[Any]
     rows: Array
     make_kernel: Callable[[], Any]
-    whole_gram: Callable[[], Array] | None
+    pairwise: Pairwise | None
+    whole_gram: Callable[[], Array]
 
     def __getitem__(self, rows: Array) -> "KernelRows":
         return replace(self, rows=self.rows[rows])
 
     def gram(self, other: "KernelRows") -> Array:
-        if self.whole_gram is not None and other.graphs is self.graphs:
+        if self.pairwise and other.graphs is self.graphs:
             return np.asarray(self.whole_gram()[np.ix_(self.rows, other.rows)])
-        kernel, known = self.make_kernel(), [other.graphs[row] for row in other.rows]
-        if other is self:
-            values = kernel.fit_transform(known)
+        own, known = ([one.graphs[row] for row in one.rows] for one in (self, other))
+        if self.pairwise:
+            values = self.pairwise(self.make_kernel(), own + known)[: len(own), len(own) :]
+        elif other is self:
+            values = self.make_kernel().fit_transform(known)
         else:
-            values = kernel.fit(known).transform([self.graphs[row] for row in self.rows])
+            values = self.make_kernel().fit(known).transform(own)
         return np.asarray(np.nan_to_num(values))
 
     def squared_norms(self) -> Array:
@@ -43,12 +45,12 @@ class KernelRows:
 
 
 def grakel_kernel(
-    graphs: Graphs, name: str, density: float, pairwise: bool = False, **arguments: Any
+    graphs: Graphs, name: str, density: float, pairwise: Pairwise | None = None, **arguments: Any
 ) -> KernelRows:
     """The normalised kernel `grakel.kernels.<name>(**arguments)`. Use it with `transform=Span`.
 
-    It is fitted on each training part. Pass `pairwise=True` only if its value for two graphs
-    depends on no other graph: then it is computed once for the whole dataset.
+    It is fitted on each training part. If its value for two graphs depends on no other graph, pass
+    `pairwise(kernel, graphs)`, which returns their Gram matrix: it is called once for the dataset.
     """
     if find_spec("grakel") is None:
         raise NotApplicable("needs GraKeL, which installs only on Python 3.12 or older")
@@ -61,18 +63,10 @@ def grakel_kernel(
 
     @cache
     def whole_gram() -> Array:
-        # GraKeL's cost per pair grows with the number of graphs it is given, so give it few.
-        nodes = sum(len(labels) for _, labels in converted)
-        count = min(-(-nodes // NODES_PER_BLOCK), len(converted))
-        blocks = np.array_split(np.arange(len(converted)), max(count, 2))
-        gram = np.empty((len(converted), len(converted)))
-        for rows in map(np.concatenate, combinations(blocks, 2)):
-            gram[np.ix_(rows, rows)] = make_kernel().fit_transform([converted[r] for r in rows])
-        return np.nan_to_num(gram)
+        assert pairwise is not None
+        return np.nan_to_num(pairwise(make_kernel(), converted))
 
-    return KernelRows(
-        converted, np.arange(len(graphs)), make_kernel, whole_gram if pairwise else None
-    )
+    return KernelRows(converted, np.arange(len(graphs)), make_kernel, pairwise, whole_gram)
 
 
 def _to_grakel(graph: Graph) -> list[Any]:

@@ -3,11 +3,14 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy import linalg, sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from graphbench_mgnn.arrays import Array
+
+DENSE_SHARE = 0.1  # a column that more of the rows use is multiplied faster as a dense one
 
 
 class Span(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -26,7 +29,7 @@ class Span(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.basis_ = None
         if isinstance(rows, np.ndarray) and rows.shape[1] <= len(rows):
             return rows
-        gram = np.asarray(_inner(rows, rows), dtype=float)
+        gram = np.asarray(inner_products(rows, rows), dtype=float)
         factor, pivots, rank, _ = linalg.lapack.dpstrf(gram, lower=1, tol=1e-10 * gram.max())
         self.pivots_ = pivots[:rank] - 1
         self.basis_, self.factor_ = rows, np.tril(factor[:rank, :rank])
@@ -37,7 +40,7 @@ class Span(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, rows: Any) -> Array:
         if self.basis_ is None:
             return np.asarray(rows)
-        products = _inner(rows, self.basis_)[:, self.pivots_]
+        products = inner_products(rows, self.basis_)[:, self.pivots_]
         inside = linalg.solve_triangular(self.factor_, products.T, lower=True).T
         outside = _squared_norms(rows) - np.einsum("ij,ij->i", inside, inside)
         return np.column_stack([inside, np.sqrt(outside.clip(min=0))])
@@ -49,7 +52,7 @@ class Span(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(weights.T @ self.basis_[self.pivots_])
 
 
-def _inner(rows: Any, others: Any) -> Array:
+def inner_products(rows: Any, others: Any) -> Array:
     if sparse.issparse(rows):
         return _sparse_inner(rows.tocsr(), others.tocsr())
     return np.asarray(rows @ others.T if isinstance(rows, np.ndarray) else rows.gram(others))
@@ -57,12 +60,16 @@ def _inner(rows: Any, others: Any) -> Array:
 
 def _sparse_inner(rows: sparse.csr_array, others: sparse.csr_array) -> Array:
     # Columns may be hashes, far too many to transpose. Keep those that both sides use.
-    columns = np.unique(np.concatenate([rows.indices, others.indices]), return_inverse=True)[1]
+    columns, names = pd.factorize(np.concatenate([rows.indices, others.indices]))
     left, right = (
-        sparse.csr_array((side.data, part, side.indptr), (side.shape[0], len(columns)))
+        sparse.csr_array((side.data, part, side.indptr), (side.shape[0], len(names))).tocsc()
         for side, part in zip((rows, others), np.split(columns, [rows.nnz]), strict=True)
     )
-    return np.asarray((left @ right.T).toarray())
+    pairs = np.diff(left.indptr).astype(float) * np.diff(right.indptr)
+    common = pairs > DENSE_SHARE**2 * left.shape[0] * right.shape[0]
+    rare = (pairs > 0) & ~common
+    products = left[:, common].toarray() @ right[:, common].toarray().T
+    return np.asarray(products + (left[:, rare] @ right[:, rare].T).toarray())
 
 
 def _squared_norms(rows: Any) -> Array:

@@ -18,7 +18,8 @@ def as_correlations(adjacency: Tensor) -> Tensor:
     """(..., N, N) weights with a unit diagonal, scaled down only if an eigenvalue is negative."""
     weights = tamed(adjacency)
     lowest = torch.linalg.eigvalsh(weights.detach())[..., :1, None]
-    return weights / (-lowest).clamp(min=1) + torch.eye(weights.shape[-1]).to(weights)
+    scaled: Tensor = weights / (-lowest).clamp(min=1)
+    return scaled + torch.eye(weights.shape[-1]).to(weights)
 
 
 def matrix_function(function: Callable[[Tensor], Tensor], matrices: Tensor) -> Tensor:

@@ -10,7 +10,8 @@ from sklearn.svm import SVC
 from torch_geometric.nn import EdgeConv
 from torch_geometric.utils import to_networkx
 
-from benchmarks import stock
+from benchmarks.stock import classical
+from benchmarks.stock.mgnn import PlainMGNN, eigendecomposition
 from graphbench_mgnn import evaluate, load_dataset, make_method
 from graphbench_mgnn.methods.dgcnn import DynamicEdgeConv
 from graphbench_mgnn.methods.kernels import optimal_assignments, path_counts, subtree_counts
@@ -29,8 +30,10 @@ from tests.cohorts import cohort
 )
 def test_equals_a_plain_imbalanced_learn_pipeline(method, chosen, counts):
     dataset = cohort(counts, nodes=16, effect=0.2)
-    edges, labels = stock.edge_vectors(dataset.matrices), dataset.labels
-    plain = stock.pipeline(method, edges.shape[1], seed=3, **chosen).fit(edges[:36], labels[:36])
+    edges, labels = classical.edge_vectors(dataset.matrices), dataset.labels
+    plain = classical.pipeline(method, edges.shape[1], seed=3, **chosen).fit(
+        edges[:36], labels[:36]
+    )
     ours = make_method(method, seed=3, **chosen).fit(dataset.matrices[:36], labels[:36])
     np.testing.assert_allclose(
         ours.decision_function(dataset.matrices[36:])
@@ -47,7 +50,7 @@ def test_the_fast_step_trains_as_plain_pytorch_does(monkeypatch):
     dataset, nodes, hidden = cohort((8, 6, 6), nodes=7), 7, 16
     torch.manual_seed(0)
     ours = MGNN(nodes, 3, 20, hidden=hidden, lr=0.01, l1=0.02, l2=0.5, dropout=0)
-    plain = stock.PlainMGNN(nodes, 3, 20, hidden, dropout=0, l1=0.02, l2=0.5)
+    plain = PlainMGNN(nodes, 3, 20, hidden, dropout=0, l1=0.02, l2=0.5)
     rows, columns = np.triu_indices(nodes)
 
     def full(weight):
@@ -60,7 +63,7 @@ def test_the_fast_step_trains_as_plain_pytorch_does(monkeypatch):
     plain.load_state_dict(start | {"classifier.0.weight": full(start["classifier.0.weight"])})
     samples = Samples(spectral_basis(dataset.graphs), Plan.of(np.arange(20)))
     for _ in Trainer(ours, Schedule(lr=0.01, epochs=8), 0, "cpu").epochs(samples, dataset.labels):
-        plain.step(*stock.eigendecomposition(dataset.matrices), torch.tensor(dataset.labels))
+        plain.step(*eigendecomposition(dataset.matrices), torch.tensor(dataset.labels))
 
     assert (ours.scales - start["scales"]).abs().max() > 0.1
     torch.testing.assert_close(ours.scales, plain.scales, atol=2e-3, rtol=0)
@@ -112,8 +115,7 @@ def as_grakel(adjacency, labels):
         (lambda g, density: grakel_kernel(g, "VertexHistogram", density), "VertexHistogram", {}),
     ],
 )
-def test_kernels_equal_grakels(ours, kernel, arguments, monkeypatch):
-    monkeypatch.setattr("graphbench_mgnn.pipeline.grakel.NODES_PER_BLOCK", 50)
+def test_kernels_equal_grakels(ours, kernel, arguments):
     grakel = pytest.importorskip("grakel")
     dataset = cohort((8, 8))
     # The 13 strongest of 66 edges, which leaves some nodes isolated.

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from benchmarks import stock
+from benchmarks.stock import classical
 from graphbench_mgnn import InputError, evaluate, load_run, make_method, register_method
 from graphbench_mgnn.pipeline.fitting import Features
 from graphbench_mgnn.pipeline.importance import edge_rankings
@@ -65,7 +65,7 @@ def test_the_gradient_ranking_equals_finite_differences(method):
         nudge[a, b] = nudge[b, a] = 2e-4
         up, down = (np.log(model.predict_proba(dataset.matrices + n)) for n in (nudge, -nudge))
         slopes.append(np.diff(up - down).mean())
-    expected = np.abs(slopes) * stock.edge_vectors(dataset.matrices).std(axis=0)
+    expected = np.abs(slopes) * classical.edge_vectors(dataset.matrices).std(axis=0)
     np.testing.assert_allclose(ours / ours.max(), expected / expected.max(), atol=0.03)
 
 

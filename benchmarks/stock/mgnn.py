@@ -1,12 +1,7 @@
-"""The same work written with stock library calls. The tests use these as references too."""
+"""The paper-size MGNN in plain PyTorch."""
 
 import numpy as np
 import torch
-from imblearn.over_sampling import SMOTE
-from imblearn.pipeline import make_pipeline
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 from torch import nn
 
 
@@ -15,6 +10,12 @@ def eigendecomposition(matrices):
     normalized = matrices / np.sqrt(degrees[:, :, None] * degrees[:, None, :])
     values, vectors = np.linalg.eigh(np.eye(matrices.shape[1]) - normalized)
     return torch.tensor(values).float(), torch.tensor(vectors).float()
+
+
+def views(scales, values, vectors):
+    x = scales[:, None] * values[:, None, :]
+    response = values[:, None, :] * (x * torch.exp(-x)) ** 2
+    return ((vectors[:, None] * response[:, :, None, :]) @ vectors[:, None].mT).flatten(1)
 
 
 class PlainMGNN(nn.Module):
@@ -32,10 +33,7 @@ class PlainMGNN(nn.Module):
         self.adam = torch.optim.Adam(groups, lr=0.01)
 
     def forward(self, values, vectors):
-        x = self.scales[:, None] * values[:, None, :]
-        response = values[:, None, :] * (x * torch.exp(-x)) ** 2
-        views = (vectors[:, None] * response[:, :, None, :]) @ vectors[:, None].mT
-        return self.classifier(views.flatten(1))
+        return self.classifier(views(self.scales, values, vectors))
 
     def step(self, values, vectors, labels):
         outputs = self(values, vectors).softmax(dim=1)
@@ -47,17 +45,3 @@ class PlainMGNN(nn.Module):
         loss.backward()
         self.adam.step()
         self.scales.data.clamp_(1e-3, 8)
-
-
-def edge_vectors(matrices):
-    rows, columns = np.triu_indices(matrices.shape[1], 1)
-    return matrices[:, rows, columns].astype(float)
-
-
-def pipeline(method, edges, seed, C, gamma=None):
-    """`gamma` is in units of 1 / edges, as in graphbench-mgnn."""
-    if method == "svm":
-        classifier = SVC(C=C, gamma=gamma / edges)
-    else:
-        classifier = LogisticRegression(C=C, max_iter=1000)
-    return make_pipeline(StandardScaler(), SMOTE(random_state=seed), classifier)
