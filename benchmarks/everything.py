@@ -20,13 +20,13 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from graphbench_mgnn import GraphDataset, evaluate, load_dataset, load_run, registry
-from graphbench_mgnn.datasets.surfaces_geometry import fsaverage5, fsaverage5_thickness
+from graphbench_mgnn.datasets.surface.geometry import fsaverage5, fsaverage5_thickness
 from graphbench_mgnn.groupstats import compare_edges, compare_surface, smooth_surface
 from graphbench_mgnn.pipeline.recipe import Recipe
-from graphbench_mgnn.reporting import records
+from graphbench_mgnn.reporting import record_pages, records
 from graphbench_mgnn.reporting.text import Table
 
-LIMIT_SECONDS = 90
+LIMIT_SECONDS = 60
 
 
 def connectomes(subjects=60, regions=39, sparse=False):
@@ -48,7 +48,7 @@ INPUTS = {
     "60 × 39": connectomes,
     "6,000 subjects": lambda: connectomes(subjects=6000),
     "400 regions": lambda: connectomes(regions=400),
-    "400 regions, sparse": lambda: connectomes(regions=400, sparse=True),
+    "sparse counts": lambda: connectomes(sparse=True),
     "5,000 graphs": lambda: load_dataset("synthetic", size=5000, imbalance=2),
 }
 
@@ -151,7 +151,7 @@ def commands(dataset, maps, folder):
 
     def add_to_leaderboards():
         records.add_run(folder / "boards", run)
-        records.stale_pages(folder / "boards")
+        record_pages.stale_pages(folder / "boards")
 
     few = "--permutations 500"
     return {

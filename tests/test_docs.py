@@ -1,34 +1,95 @@
-"""The manual's Python examples run as written."""
+"""The manual's examples run as written, and its links and reference are whole."""
 
+import inspect
 import re
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
-from graphbench_mgnn import load_dataset, make_method
+import graphbench_mgnn
+from graphbench_mgnn import evaluate, load_dataset, make_method, registry
+from graphbench_mgnn.cli.main import app
 
 ROOT = Path(__file__).parents[1]
+PATTERNS = ("*.md", "docs/*.md", "datasets/*/README.md", "leaderboards/*.md")
+PAGES = {
+    file.relative_to(ROOT).as_posix(): file.read_text("utf-8")
+    for pattern in PATTERNS
+    for file in sorted(ROOT.glob(pattern))
+}
+
+
+def blocks(language, page):
+    return re.findall(rf"```{language}\n(.*?)```", PAGES[page], re.DOTALL)
+
+
+def commands(page):
+    lines = "".join(blocks("sh", page)).splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("graphbench")]
 
 
 def run_examples(page):
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-    assert examples
-    for example in examples:
+    for example in blocks("python", page):
         exec(example, {"__name__": "__main__"})
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/your-data.md", "docs/methods.md"])
-def test_examples_run(page, monkeypatch):
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks("python", p) and "extending" not in p])
+def test_python_examples_run(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     run_examples(page)
 
 
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)))
+def test_commands_run(page, cli):
+    shutil.copytree(ROOT / "datasets/example", "datasets/example")
+    for words in commands(page):
+        code, printed = cli(*words, *["--jobs", "1"] * (words[0] == "run"))
+        assert code == 0, printed
+
+
 def test_the_plugin_examples_work(monkeypatch, capsys):
-    pytest.importorskip("grakel")
     monkeypatch.chdir(ROOT)
     run_examples("docs/extending.md")
     printed = capsys.readouterr().out
     assert "| my-gnn" in printed
     assert "| ridge" in printed
+    pytest.importorskip("grakel")
     example = load_dataset("datasets/example")
     assert make_method("nh-svm").fit(example, example.labels).score(example, example.labels) > 0.7
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        target = (ROOT / page).parent / file if file else ROOT / page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
+
+
+def options(command):
+    own = {p.opts[0] for p in command.params if p.opts[0].startswith("--")}
+    return own.union(*map(options, getattr(command, "commands", {}).values()))
+
+
+def test_the_manual_names_every_option_method_and_public_name():
+    manual = " ".join(text for page, text in PAGES.items() if page.startswith("docs/"))
+    assert {option for option in options(get_command(app)) if option not in manual} == set()
+    assert [
+        name for name in registry.methods() if f"`{name}`" not in PAGES["docs/methods.md"]
+    ] == []
+    names = [*graphbench_mgnn.__all__, *inspect.signature(evaluate).parameters]
+    assert [name for name in names if name not in PAGES["docs/reference.md"]] == []
+
+
+def test_the_readmes_excerpt_is_the_leaderboards():
+    page = re.search(r"\]\((leaderboards/abide-\w+\.md)\)", PAGES["README.md"])[1]
+    rows = re.findall(r"^\| (\S+ ?[★≈]?) \| (0\..*) \|$", PAGES["README.md"], re.MULTILINE)
+    assert len(rows) > 3
+    for method, cells in rows:
+        (whole,) = re.findall(rf"^\| {method} \| (.*)", PAGES[page], re.MULTILINE)
+        assert set(cells.split(" | ")) <= set(re.sub(r" ± \S+", "", whole).split(" | "))

@@ -12,8 +12,8 @@ from graphbench_mgnn.cli.options import DatasetOptions, Plugins, load_plugins, w
 from graphbench_mgnn.errors import InputError, require_choice
 
 if TYPE_CHECKING:
-    from graphbench_mgnn.datasets.surfaces_geometry import SurfaceCohort
-    from graphbench_mgnn.datasets.surfaces_meshes import MeshOptions
+    from graphbench_mgnn.datasets.surface.geometry import SurfaceCohort
+    from graphbench_mgnn.datasets.surface.meshes import MeshOptions
 
 SURFACE_DEMO = "thinning-sim"
 ONLY_FOR_CONNECTOMES = ("data_dir", "regions", "kind", "connectivity", "fisher_z", "runs", "option")
@@ -50,9 +50,9 @@ def edges(
     import pandas as pd
 
     from graphbench_mgnn.groupstats.edges import EDGE_METHODS, compare_edges
-    from graphbench_mgnn.reporting.group_edges import with_planted, write_edge_study
-    from graphbench_mgnn.reporting.group_progress import method_progress
-    from graphbench_mgnn.reporting.group_summary import Study, show_study
+    from graphbench_mgnn.reporting.groups.edges import with_planted, write_edge_study
+    from graphbench_mgnn.reporting.groups.progress import method_progress
+    from graphbench_mgnn.reporting.groups.summary import Study, show_study
 
     methods = shared.chosen_methods(method, EDGE_METHODS)
     folder = shared.empty_folder(out, "compare-edges")
@@ -124,14 +124,14 @@ def surface(
     out: shared.Out = None,
 ) -> None:
     """Find where on a surface groups differ."""
-    from graphbench_mgnn.datasets import surfaces_geometry as geometry
-    from graphbench_mgnn.datasets.surfaces import diagnosis_column, surface_people
-    from graphbench_mgnn.datasets.surfaces_meshes import MeshOptions
+    from graphbench_mgnn.datasets.surface import geometry
+    from graphbench_mgnn.datasets.surface.cohort import diagnosis_column, surface_people
+    from graphbench_mgnn.datasets.surface.meshes import MeshOptions
     from graphbench_mgnn.groupstats.surface import SURFACE_METHODS, compare_surface
     from graphbench_mgnn.io.surfaces import FORMATS
-    from graphbench_mgnn.reporting.group_progress import method_progress
-    from graphbench_mgnn.reporting.group_summary import Study, show_study
-    from graphbench_mgnn.reporting.group_surfaces import write_surface_study
+    from graphbench_mgnn.reporting.groups.progress import method_progress
+    from graphbench_mgnn.reporting.groups.summary import Study, show_study
+    from graphbench_mgnn.reporting.groups.surfaces import write_surface_study
 
     methods = shared.chosen_methods(method, SURFACE_METHODS)
     require_choice("format", file_format, FORMATS)
@@ -165,8 +165,8 @@ def surface(
 def _surface_cohort(
     dataset: str, meshes: "MeshOptions", measure: str, group: str | None, reader: DatasetOptions
 ) -> "SurfaceCohort":
-    from graphbench_mgnn.datasets.surfaces import load_surface_cohort
-    from graphbench_mgnn.datasets.surfaces_simulated import simulated_thinning
+    from graphbench_mgnn.datasets.surface.cohort import load_surface_cohort
+    from graphbench_mgnn.datasets.surface.simulated import simulated_thinning
 
     if dataset != SURFACE_DEMO:
         return load_surface_cohort(Path(dataset), meshes, measure, target=group, **reader.given)

@@ -22,7 +22,7 @@ def explain(
     method: Annotated[str, Option(help="A method of that run.")] = "mgnn",
     top: Annotated[int, Option(help="How many connections.")] = 10,
     ranking: Annotated[
-        str | None, Option(help="gradient, or MGNN's first-layer. Default: the method's best.")
+        str | None, Option(help="gradient, or MGNN's first-layer. Default: the method's own.")
     ] = None,
 ) -> None:
     """Show the connections that drive a method's predictions."""

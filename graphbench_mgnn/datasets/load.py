@@ -19,11 +19,12 @@ def load_dataset(
 ) -> GraphDataset:
     """A registered dataset, or the cohort in a folder.
 
-    A registered dataset's files are in `data_dir/NAME`; `data_dir` defaults to $GRAPHBENCH_DATA,
+    A name's files are in `data_dir/NAME`, where `data_dir` defaults to $GRAPHBENCH_DATA,
     else `datasets`. `options` are those of docs/your-data.md, or the dataset's own.
     """
     options = {k: v for k, v in {"target": target, **options}.items() if v is not None}
     known = registry.datasets()
+    root = Path(data_dir or os.environ.get("GRAPHBENCH_DATA") or "datasets").expanduser()
     name = dataset if isinstance(dataset, str) else ""
     family, _, member = name.partition("/")
     if name in known:
@@ -34,6 +35,8 @@ def load_dataset(
         return load_folder(Path(dataset).expanduser(), **options)
     elif not isinstance(dataset, str) or Path(dataset).name != dataset:
         raise InputError(f"There is no folder {dataset}. Check the path.")
+    elif name and (root / name).is_dir():
+        return load_folder(root / name, **options)
     else:
         raise unknown("dataset or folder", dataset, known)
 
@@ -44,7 +47,6 @@ def load_dataset(
         for option in options:
             require_choice(f"option of {name}", option, sorted(accepted.keys() - {"root"}))
     if "root" in accepted:
-        root = Path(data_dir or os.environ.get("GRAPHBENCH_DATA") or "datasets").expanduser()
         options["root"] = root / family
     loaded = loader(**options)
     if not isinstance(loaded, GraphDataset):

@@ -14,6 +14,7 @@ from scipy.special import stdtr, stdtrit
 
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.evaluation import metrics
+from graphbench_mgnn.evaluation.standings import WITHIN_SITE
 
 RESAMPLES = 1000
 VARIANCE_FACTOR = 2.0
@@ -46,9 +47,7 @@ class Scorer:
         scores = metrics.label_metrics(true, fold.predicted, weights)
         scores["auroc"] = metrics.auroc(true, fold.scores, weights)
         if self.sites is not None:
-            scores[metrics.WITHIN_SITE] = metrics.auroc(
-                true, fold.scores, weights, self.sites[fold.rows]
-            )
+            scores[WITHIN_SITE] = metrics.auroc(true, fold.scores, weights, self.sites[fold.rows])
         return scores
 
     def _weights(self, rows: Array, resamples: Array | None) -> Array:

@@ -8,6 +8,7 @@ import pandas as pd
 from graphbench_mgnn.data.graphs import to_edges
 from graphbench_mgnn.errors import InputError, require_choice
 from graphbench_mgnn.evaluation.result import RunResult
+from graphbench_mgnn.evaluation.standings import WITHIN_SITE
 
 
 @dataclass(frozen=True)
@@ -93,9 +94,7 @@ def _cautions(result: RunResult, method: str, edges: pd.DataFrame, folds: int) -
             f"{method} is no better than chance here, as far as can be told, "
             "so these connections may be noise."
         )
-    elif standings.score(method, "within_site_auroc") and not standings.beats_chance(
-        method, "within_site_auroc"
-    ):
+    elif standings.score(method, WITHIN_SITE) and not standings.beats_chance(method, WITHIN_SITE):
         cautions.append(
             f"Within sites, {method} is not shown to beat chance: "
             "these connections may mark the scanner."

@@ -8,8 +8,6 @@ import numpy as np
 
 from graphbench_mgnn.arrays import Array
 
-WITHIN_SITE = "within_site_auroc"
-
 
 def person_weights(people: Array) -> Array:
     """(samples, 1) weights under which each person counts once."""

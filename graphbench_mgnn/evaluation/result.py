@@ -11,10 +11,9 @@ import pandas as pd
 
 from graphbench_mgnn.evaluation.comparison import Fold, Scorer
 from graphbench_mgnn.evaluation.folder import RECORD, RunFolder, read_record, to_json
-from graphbench_mgnn.evaluation.metrics import WITHIN_SITE
 from graphbench_mgnn.evaluation.outcome import FoldResult
-from graphbench_mgnn.evaluation.samples import Samples, Split
-from graphbench_mgnn.evaluation.standings import DONE, FAILED, Standings
+from graphbench_mgnn.evaluation.samples import RunSamples, Split
+from graphbench_mgnn.evaluation.standings import DONE, FAILED, WITHIN_SITE, Standings
 from graphbench_mgnn.io.files import write_atomically
 from graphbench_mgnn.io.spreadsheet import write_csv
 
@@ -26,14 +25,14 @@ class RunResult:
     """`by_method` holds each finished method's results, in the order of `samples.splits`."""
 
     record: dict[str, Any]
-    samples: Samples
+    samples: RunSamples
     by_method: dict[str, list[FoldResult]]
     folder: Path | None = None
 
     @classmethod
     def load(cls, run: str | Path) -> Self:
         folder = RunFolder(Path(run))
-        record, samples = read_record(folder.path), Samples.load(folder.path)
+        record, samples = read_record(folder.path), RunSamples.load(folder.path)
         by_method = {
             name: [
                 FoldResult.load(folder.fold_file(name, s.repeat, s.fold)) for s in samples.splits
@@ -163,7 +162,7 @@ def _fold(split: Split, result: FoldResult) -> Fold:
     return Fold(split.repeat, split.test, result.predicted, result.scores)
 
 
-def _scorer(header: Mapping[str, Any], samples: Samples) -> Scorer:
+def _scorer(header: Mapping[str, Any], samples: RunSamples) -> Scorer:
     """Folds are pooled when they are sites, or when any is too small to hold every class."""
     tested = [len(np.unique(samples.labels[split.test])) for split in samples.splits]
     pooled = header["protocol"]["split"] == "site" or min(tested) < len(header["data"]["classes"])
@@ -172,7 +171,7 @@ def _scorer(header: Mapping[str, Any], samples: Samples) -> Scorer:
 
 def gather(
     header: dict[str, Any],
-    samples: Samples,
+    samples: RunSamples,
     entries: Mapping[str, dict[str, Any]],
     folds: Mapping[str, Mapping[tuple[int, int], FoldResult]],
     unscored: Mapping[str, tuple[str, str]],

@@ -20,7 +20,7 @@ from graphbench_mgnn.evaluation.identity import describe, method_fingerprint
 from graphbench_mgnn.evaluation.outcome import Failure, FoldResult
 from graphbench_mgnn.evaluation.protocol import Protocol
 from graphbench_mgnn.evaluation.result import RunResult, gather
-from graphbench_mgnn.evaluation.samples import Samples, Split
+from graphbench_mgnn.evaluation.samples import RunSamples, Split
 from graphbench_mgnn.evaluation.splits import inner_splits
 from graphbench_mgnn.evaluation.standings import FAILED
 from graphbench_mgnn.evaluation.tuning import searched
@@ -141,7 +141,7 @@ class Run:
     def finish(self, watch: Watcher) -> RunResult:
         """`watch` is told the units to do, and then each outcome."""
         experiment, header = self.experiment, self.experiment.header()
-        samples = Samples.of(experiment.dataset, experiment.splits)
+        samples = RunSamples.of(experiment.dataset, experiment.splits)
         if self.folder:
             self.folder.claim(header)
             self._load_stored(self.folder)

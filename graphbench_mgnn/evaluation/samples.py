@@ -28,7 +28,7 @@ class Split:
 
 
 @dataclass
-class Samples:
+class RunSamples:
     """`sites` are positions in `site_names`, or −1. `class_means` is (classes, N, N)."""
 
     labels: Array
@@ -43,7 +43,7 @@ class Samples:
     splits: list[Split]
 
     @classmethod
-    def of(cls, dataset: "GraphDataset", splits: list[Split]) -> "Samples":
+    def of(cls, dataset: "GraphDataset", splits: list[Split]) -> "RunSamples":
         means = None
         if dataset.graphs.share_nodes:
             classes = range(dataset.num_classes)
@@ -76,7 +76,7 @@ class Samples:
             np.savez(file, allow_pickle=False, details=to_json(details).encode(), **arrays)
 
     @classmethod
-    def load(cls, run: Path) -> "Samples":
+    def load(cls, run: Path) -> "RunSamples":
         with reading(str(run / FILE)), np.load(run / FILE) as stored:
             fields = json.loads(stored["details"].item())
             fields |= {name: stored[name] for name in stored if name != "details"}

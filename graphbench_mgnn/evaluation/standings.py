@@ -7,6 +7,7 @@ from typing import Any
 
 ALPHA = 0.05
 DONE, FAILED = "done", "failed"
+WITHIN_SITE = "within_site_auroc"
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

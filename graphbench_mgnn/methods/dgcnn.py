@@ -25,6 +25,8 @@ class DynamicEdgeConv(nn.Module):
         count, nodes, _ = x.shape
         with torch.no_grad():
             norms = x.square().sum(dim=2).masked_fill(~mask, torch.inf)
+            # One-hot features tie. The earlier node wins, whatever else is in the batch.
+            norms += 1e-5 * torch.arange(nodes, device=x.device)
             distances = torch.baddbmm(norms[:, None, :], x, x.mT, alpha=-2)  # less ‖x_i‖²
             values, nearest = distances.topk(
                 min(self.neighbours, nodes), largest=False, sorted=False

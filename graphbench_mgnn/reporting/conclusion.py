@@ -1,9 +1,8 @@
 """What can be concluded from a leaderboard, in plain words."""
 
-from graphbench_mgnn.evaluation.standings import Standings
+from graphbench_mgnn.evaluation.standings import WITHIN_SITE, Standings
 from graphbench_mgnn.reporting.text import spoken_list
 
-WITHIN_SITE = "within_site_auroc"
 METRIC_NAMES = {
     "accuracy": "accuracy",
     "weighted_precision": "weighted precision",

@@ -12,8 +12,8 @@ from graphbench_mgnn.evaluation.folder import slug
 from graphbench_mgnn.evaluation.result import RunResult
 from graphbench_mgnn.io.files import write_atomically
 from graphbench_mgnn.io.spreadsheet import write_csv
-from graphbench_mgnn.reporting.brain import plot_connections
-from graphbench_mgnn.reporting.figures import BLUE
+from graphbench_mgnn.reporting.connection_figures import plot_connections
+from graphbench_mgnn.reporting.palette import BLUE
 from graphbench_mgnn.reporting.text import Table, escape_markdown
 
 EDGES_DRAWN = 120

@@ -12,11 +12,9 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from graphbench_mgnn.evaluation import metrics
 from graphbench_mgnn.evaluation.result import RunResult
 from graphbench_mgnn.reporting.conclusion import METRIC_NAMES
+from graphbench_mgnn.reporting.palette import BLUE, COLOURS, GREY, VERMILION
 from graphbench_mgnn.reporting.text import printable
 
-# Okabe and Ito's palette.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-BLUE, VERMILION, GREY = COLOURS[0], COLOURS[1], "0.45"
 REFERENCE_LINES = {"majority": (GREY, ":"), "confounds": (VERMILION, "--")}
 LONGEST_LABEL = 22
 LINE_HEIGHT = 0.24  # inches

@@ -41,7 +41,7 @@ def protocol_sentence(protocol: dict[str, Any]) -> str:
             "stratified": f"Stratified {protocol['folds']}-fold cross-validation",
             "site": f"Whole sites held out in {protocol['folds']} folds",
             "test-dataset": "Trained on one cohort and tested on the other",
-            "given": f"The user's own splits ({protocol['folds']} folds)",
+            "given": f"The user's own splits ({protocol['folds']} a repeat)",
         }[protocol["split"]]
     ]
     if protocol["repeats"] > 1:

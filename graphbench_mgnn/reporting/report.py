@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from graphbench_mgnn.evaluation.explanation import explain, rankings_of
 from graphbench_mgnn.evaluation.folder import slug
 from graphbench_mgnn.evaluation.result import RunResult
-from graphbench_mgnn.evaluation.standings import Standings
+from graphbench_mgnn.evaluation.standings import WITHIN_SITE, Standings
 from graphbench_mgnn.io.files import write_atomically
 from graphbench_mgnn.reporting import explanations, figures, leaderboard, manuscript
 from graphbench_mgnn.reporting.conclusion import conclusion
@@ -47,7 +47,7 @@ def _leaderboard(result: RunResult, standings: Standings) -> Section:
             "Scores with intervals",
             partial(figures.plot_intervals, result, metric),
         )
-        for metric in (standings.objective, "within_site_auroc")
+        for metric in (standings.objective, WITHIN_SITE)
         if standings.ranked(metric)
     ]
     if standings.ranked(standings.objective):

@@ -116,3 +116,31 @@ def test_inspect_shows_what_was_understood(cli, tmp_path):
 def test_help_and_leaderboard_import_nothing_heavy():
     code = "import sys, graphbench_mgnn.cli.main; print({'torch', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_comparison_pages_take_their_scores_from_the_records(cli, folder, tmp_path):
+    cli(
+        "run",
+        "--dataset",
+        folder.name,
+        "--data-dir",
+        folder.parent,
+        "--out",
+        "a",
+        *FAST,
+        "--methods",
+        "lr",
+    )
+    template = tmp_path / "leaderboards/templates/beside.md"
+    template.parent.mkdir(parents=True)
+    template.write_text(
+        "# Beside\n{% set ours = board('cohort', seed=0) %}\n"
+        "{{ ours.score('lr', 'auroc') }}, {{ ours.score('svm', 'auroc') }}"
+    )
+    assert cli("leaderboard", "a")[0] == 0
+    auroc = pd.read_csv("a/scores.csv").query("method == 'lr'")["auroc"].mean()
+    assert (tmp_path / "leaderboards/beside.md").read_text().endswith(f"{auroc:.3f}, not run")
+    assert "[Beside](beside.md)" in (tmp_path / "leaderboards/README.md").read_text()
+    template.write_text("{{ board('cohort', seed=1) }}")
+    code, printed = cli("leaderboard", "--check")
+    assert (code, "matches no record" in printed) == (2, True)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from graphbench_mgnn.datasets.surfaces_geometry import fsaverage5
+from graphbench_mgnn.datasets.surface.geometry import fsaverage5
 from graphbench_mgnn.errors import InputError
 from graphbench_mgnn.groupstats import compare_surface, smooth_surface
 from graphbench_mgnn.groupstats.smoothing import smoothing_bank

@@ -1,8 +1,10 @@
 """Each method against an independent implementation."""
 
+import networkx as nx
 import numpy as np
 import pytest
 import torch
+from scipy.sparse.csgraph import shortest_path
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -13,8 +15,9 @@ from torch_geometric.utils import to_networkx
 from benchmarks.stock import classical
 from benchmarks.stock.mgnn import PlainMGNN, eigendecomposition
 from graphbench_mgnn import evaluate, load_dataset, make_method
+from graphbench_mgnn.data.graphs import Graph
 from graphbench_mgnn.methods.dgcnn import DynamicEdgeConv
-from graphbench_mgnn.methods.kernels import optimal_assignments, path_counts, subtree_counts
+from graphbench_mgnn.methods.kernels import _hops, optimal_assignments, path_counts, subtree_counts
 from graphbench_mgnn.methods.mgnn import MGNN, spectral_basis
 from graphbench_mgnn.pipeline import layers
 from graphbench_mgnn.pipeline.grakel import grakel_kernel
@@ -160,3 +163,10 @@ def test_real_scores_are_in_line_with_independent_measurements(real_data):
     assert means("lr", "abide")["auroc"]["lr"] == pytest.approx(0.722, abs=0.03)
     mutag = means("wl-svm,sp-svm", "tu/MUTAG", folds=10)["accuracy"]
     assert mutag[["wl-svm", "sp-svm"]].tolist() == pytest.approx([0.830, 0.819], abs=0.05)
+
+
+def test_path_lengths_equal_scipys_on_long_and_broken_graphs():
+    graph = nx.disjoint_union_all([nx.path_graph(300), nx.empty_graph(2), nx.cycle_graph(7)])
+    adjacency = nx.to_scipy_sparse_array(graph)
+    expected = np.nan_to_num(shortest_path(adjacency.toarray()), posinf=0)
+    np.testing.assert_array_equal(_hops(Graph(adjacency)), expected)

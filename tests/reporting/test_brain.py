@@ -8,13 +8,12 @@ from matplotlib.colors import to_hex
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
-from graphbench_mgnn.reporting.brain import (
+from graphbench_mgnn.reporting.connection_figures import (
     NEGATIVE,
     POSITIVE,
-    Panel,
     plot_connections,
-    plot_surfaces,
 )
+from graphbench_mgnn.reporting.surface_figures import Panel, plot_surfaces
 from tests.surface_samples import sphere
 
 BAD_MATH = r"$\nosuch{$"

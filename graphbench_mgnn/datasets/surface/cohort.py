@@ -22,8 +22,8 @@ from graphbench_mgnn.datasets.cohort.table import (
     read_participants,
     with_ids,
 )
-from graphbench_mgnn.datasets.surfaces_geometry import Surface, SurfaceCohort
-from graphbench_mgnn.datasets.surfaces_meshes import BUNDLED, MeshOptions, load_surfaces
+from graphbench_mgnn.datasets.surface.geometry import Surface, SurfaceCohort
+from graphbench_mgnn.datasets.surface.meshes import BUNDLED, MeshOptions, load_surfaces
 from graphbench_mgnn.errors import InputError, listed, reading, refuse
 from graphbench_mgnn.io.arrays import require_memory
 from graphbench_mgnn.io.files import list_files

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.groupstats import Comparison
-from graphbench_mgnn.reporting.brain import plot_connections
-from graphbench_mgnn.reporting.group_report import write_report
-from graphbench_mgnn.reporting.group_summary import Study, minus_log_p, write_tables
+from graphbench_mgnn.reporting.connection_figures import plot_connections
+from graphbench_mgnn.reporting.groups.report import write_report
+from graphbench_mgnn.reporting.groups.summary import Study, minus_log_p, write_tables
 from graphbench_mgnn.reporting.page import Picture
 
 

@@ -1,31 +1,20 @@
-"""Figures of brains: connections on a glass brain or a circle, and maps on a surface."""
+"""Figures of connections, on a glass brain or a circle."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.collections import PolyCollection
-from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Curve
 
 from graphbench_mgnn.arrays import Array
+from graphbench_mgnn.reporting.palette import BLUE, VERMILION
 
-POSITIVE, NEGATIVE = "#D55E00", "#0072B2"  # Okabe and Ito's vermilion and blue
+POSITIVE, NEGATIVE = VERMILION, BLUE
 MOST_CONNECTIONS, MOST_NAMED, LONGEST_NAME = 300, 12, 32
-# The axes across and up the page, each with its sign, when looking from each side.
-SIDES = {
-    "left": ((0, -1, 0), (0, 0, 1)),
-    "right": ((0, 1, 0), (0, 0, 1)),
-    "above": ((1, 0, 0), (0, 1, 0)),
-    "below": ((-1, 0, 0), (0, 1, 0)),
-}
 
 
 def plot_connections(
@@ -136,54 +125,3 @@ def _circle(drawing: _Drawing) -> Figure:
             parse_math=False,
         )
     return figure
-
-
-@dataclass(frozen=True)
-class Panel:
-    """A mesh seen from one of `SIDES`. Vertices whose value is NaN stay grey."""
-
-    title: str
-    coords: Array
-    faces: Array
-    values: Array
-    side: str
-
-
-def plot_surfaces(
-    rows: Mapping[str, Sequence[Panel]],
-    title: str,
-    colour_label: str | None,
-    limits: tuple[float, float] = (0, 1),
-) -> Figure:
-    """A grid of labelled rows, on one colour scale."""
-    columns = max(map(len, rows.values()))
-    figure = Figure((2.9 * columns + 1.8, 2.1 * len(rows) + 0.8), dpi=130, layout="constrained")
-    grid = figure.subplots(len(rows), columns, squeeze=False)
-    scale = ScalarMappable(Normalize(*limits), colormaps["viridis"].with_extremes(bad="0.85"))
-    for number, (label, panels) in enumerate(rows.items()):
-        for axes, panel in zip(grid[number], panels, strict=True):
-            _draw_surface(axes, panel, scale)
-            axes.set_title("" if number else panel.title, fontsize=10, parse_math=False)
-        grid[number, 0].set_ylabel(label, parse_math=False)
-    if colour_label is not None:
-        bar = figure.colorbar(scale, ax=grid, shrink=0.7, aspect=10 + 6 * len(rows))
-        bar.set_label(colour_label, parse_math=False)
-    figure.suptitle(title, parse_math=False)
-    return figure
-
-
-def _draw_surface(axes: Axes, panel: Panel, scale: ScalarMappable) -> None:
-    """Paint the triangles from back to front, which is far quicker than matplotlib's 3D axes."""
-    across, up = SIDES[panel.side]
-    corners = (panel.coords @ np.array([across, up, np.cross(across, up)]).T)[panel.faces]
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    light = 0.45 + 0.55 * abs(normals[:, 2:]) / (np.linalg.norm(normals, axis=1)[:, None] + 1e-30)
-    # A triangle takes its highest corner's colour, so that a lone vertex still shows.
-    colours = scale.to_rgba(np.fmax.reduce(panel.values[panel.faces], axis=1))[:, :3] * light
-    order = corners[..., 2].mean(1).argsort()
-    triangles = PolyCollection(
-        corners[order, :, :2], facecolors=colours[order], linewidths=0, antialiaseds=False
-    )
-    axes.add_collection(triangles)
-    axes.set(aspect=1, xticks=[], yticks=[], frame_on=False)
-    axes.autoscale_view()

@@ -9,13 +9,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from graphbench_mgnn.arrays import Array
-from graphbench_mgnn.datasets.surfaces_geometry import HEMISPHERES, Surface, split_by_surface
+from graphbench_mgnn.datasets.surface.geometry import HEMISPHERES, Surface, split_by_surface
 from graphbench_mgnn.groupstats import Smoothing
 from graphbench_mgnn.io.surfaces import write_maps, write_mesh
-from graphbench_mgnn.reporting.brain import Panel, plot_surfaces
-from graphbench_mgnn.reporting.group_report import write_report
-from graphbench_mgnn.reporting.group_summary import Study, minus_log_p, write_tables
+from graphbench_mgnn.reporting.groups.report import write_report
+from graphbench_mgnn.reporting.groups.summary import Study, minus_log_p, write_tables
 from graphbench_mgnn.reporting.page import Picture
+from graphbench_mgnn.reporting.surface_figures import Panel, plot_surfaces
 
 
 def write_surface_study(

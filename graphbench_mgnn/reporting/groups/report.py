@@ -8,7 +8,7 @@ import pandas as pd
 
 from graphbench_mgnn.groupstats import Comparison
 from graphbench_mgnn.io.files import write_atomically
-from graphbench_mgnn.reporting.group_summary import Study, counts, levels, remarks
+from graphbench_mgnn.reporting.groups.summary import Study, counts, levels, remarks
 from graphbench_mgnn.reporting.page import Picture, Section, render
 from graphbench_mgnn.reporting.text import Table, spoken_list
 

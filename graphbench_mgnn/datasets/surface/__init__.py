@@ -1,0 +1,1 @@
+"""Cohorts of maps on a surface, and their meshes."""

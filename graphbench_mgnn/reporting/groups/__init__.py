@@ -1,0 +1,1 @@
+"""What `compare` and `smooth` print and write."""

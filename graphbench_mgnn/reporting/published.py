@@ -1,0 +1,61 @@
+"""Pages that set recorded scores beside published ones. Each is a Jinja template in Markdown."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from jinja2 import StrictUndefined, TemplateError
+from jinja2.sandbox import SandboxedEnvironment
+
+from graphbench_mgnn.errors import InputError, listed
+from graphbench_mgnn.evaluation.standings import Standings
+from graphbench_mgnn.reporting import leaderboard
+
+Records = Mapping[str, dict[str, Any]]
+NOT_RUN = "not run"
+
+
+@dataclass(frozen=True)
+class Board:
+    """What a template may ask of one leaderboard. `page` is its file."""
+
+    page: str
+    standings: Standings
+
+    def score(self, method: str, metric: str) -> str:
+        found = method in self.standings.methods and self.standings.score(method, metric)
+        return f"{found['mean']:.3f}" if found else NOT_RUN
+
+    def time(self, method: str) -> str:
+        seconds = self.standings.methods.get(method, {}).get("seconds")
+        return NOT_RUN if seconds is None else leaderboard.duration(seconds)
+
+
+def _board(records: Records, name: str, **wanted: Any) -> Board:
+    """The one leaderboard on that dataset with this `target` and these protocol values."""
+    matches = [
+        file
+        for file, record in records.items()
+        if record["data"]["name"] == name
+        and wanted.items() <= (record["protocol"] | {"target": record["data"]["target"]}).items()
+    ]
+    if len(matches) != 1:
+        raise TemplateError(f"{name} with {wanted} matches {listed(matches) or 'no record'}")
+    return Board(f"{matches[0]}.md", Standings(records[matches[0]]))
+
+
+def comparison_pages(folder: Path, records: Records) -> dict[str, str]:
+    """The text of NAME.md for each `templates/NAME.md` in the folder."""
+    jinja = SandboxedEnvironment(
+        undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+    )
+    pages = {}
+    for file in sorted(folder.glob("templates/*.md")):
+        try:
+            template = jinja.from_string(file.read_text("utf-8"))
+            pages[file.name] = template.render(board=partial(_board, records))
+        except TemplateError as error:
+            raise InputError(f"{file}: {error}. Correct the template, or add the run.") from error
+    return pages

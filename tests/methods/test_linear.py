@@ -1,0 +1,114 @@
+"""`tangent-lr`, `cpm` and `mgnn-plus` beside independent calculations."""
+
+import numpy as np
+import pytest
+import torch
+from scipy import linalg, optimize, stats
+
+from benchmarks.stock.classical import edge_vectors, tangent_space
+from graphbench_mgnn import GraphDataset, evaluate, make_method
+from graphbench_mgnn.data.graphs import Graphs
+from graphbench_mgnn.methods.mgnn_plus import SCALES, FilterRegression, log_filters
+from graphbench_mgnn.methods.tangent import TangentSpace, correlations
+from graphbench_mgnn.pipeline import evidence
+from tests.cohorts import PLANTED, cohort, symmetric
+
+
+def pearson(count, nodes, times):
+    rng = np.random.default_rng(0)
+    mixing = np.eye(nodes) + rng.normal(0, 0.4, (nodes, nodes))
+    matrices = [np.corrcoef(mixing @ rng.normal(size=(nodes, times))) for _ in range(count)]
+    return (np.array(matrices) - np.eye(nodes)).astype(np.float32)
+
+
+@pytest.mark.parametrize(("shrinkage", "times"), [(0.03, 10), (0.5, 10), (0.2, 80)])
+def test_tangent_space_equals_nilearns(shrinkage, times):
+    weights = pearson(30, 16, times)  # singular, with 10 time points
+    matrices, ours = correlations(Graphs(weights)), TangentSpace(shrinkage)
+    found = np.vstack([ours.fit_transform(matrices[:20]), ours.transform(matrices[20:])])
+    nilearn = tangent_space(shrinkage).set_params(vectorize=False).fit(list(weights[:20]))
+    np.testing.assert_allclose(found, edge_vectors(nilearn.transform(list(weights))), atol=2e-4)
+
+
+@pytest.mark.parametrize("name", ["tangent-lr", "mgnn-plus", "gcn", "bnt", "brainnetcnn"])
+def test_fibre_counts_are_learned(name):
+    dataset = cohort((50, 50), effect=0.7)
+    counts = np.round(np.exp(2 + 4 * dataset.matrices)) * (dataset.matrices > -0.2)
+    model = make_method(name, **({} if name in ("tangent-lr", "mgnn-plus") else {"epochs": 15}))
+    assert (
+        model.fit(counts[:70], dataset.labels[:70]).score(counts[70:], dataset.labels[70:]) > 0.85
+    )
+
+
+def test_cpm_sums_the_edges_that_differ():
+    dataset = cohort(effect=0.2)
+    edges, labels = edge_vectors(dataset.matrices), dataset.labels
+    t, p = stats.ttest_ind(edges[labels == 1], edges[labels == 0])
+    expected = [edges[:, (p < 0.05) & (sign * t > 0)].sum(axis=1) for sign in (1, -1)]
+    strengths = make_method("cpm", threshold=0.05).fit(dataset, labels).fitted_.transform
+    np.testing.assert_allclose(strengths.transform(edges)[:, 2:].T, expected)
+
+
+def test_log_filters_equal_matrix_logarithms():
+    weights = pearson(2, 9, 6)
+    rows, columns = np.triu_indices(9)
+    for views, one in zip(log_filters(Graphs(weights)), weights, strict=True):
+        logarithms = [linalg.logm(one + (1 + scale) * np.eye(9)) for scale in SCALES]
+        np.testing.assert_allclose(views, np.array([one, *logarithms])[:, rows, columns], atol=1e-4)
+
+
+def test_gains_reach_the_largest_marginal_likelihood():
+    rng = np.random.default_rng(0)
+    first, second = rng.normal(size=(2, 80, 10)) / 10**0.5
+    grams = np.array([first @ first.T, second @ second.T, np.eye(80)])
+    targets = first @ rng.normal(size=10) + second @ rng.normal(0, 0.5, 10) + rng.normal(0, 0.5, 80)
+
+    def misfit(logs):
+        covariance = np.tensordot(np.exp(logs), grams, 1) + evidence.NOISE_FLOOR * np.eye(80)
+        return -stats.multivariate_normal.logpdf(targets, cov=covariance)
+
+    tensors = (torch.tensor(one).float() for one in (grams, targets[:, None], np.ones(3)))
+    expected = np.exp(optimize.minimize(misfit, np.zeros(3)).x)
+    np.testing.assert_allclose(evidence.learn_gains(*tensors, steps=50), expected, rtol=0.01)
+
+
+@pytest.mark.parametrize("largest_group", [1000, 70])
+def test_the_informative_view_gets_the_gain(largest_group, monkeypatch):
+    monkeypatch.setattr(evidence, "LARGEST_GROUP", largest_group)
+    labels = np.arange(200) % 2
+    views = np.random.default_rng(0).normal(size=(200, 4, 60)).astype(np.float32)
+    views[:, 3] += 0.5 * labels[:, None]
+    gains = FilterRegression().fit(views, labels).gains_
+    assert gains[3] > 5 * gains[:3].max()
+
+
+def test_only_outstanding_features_get_more_variance():
+    torch.manual_seed(0)
+    features, noise = torch.randn(200, 2000), torch.randn(200, 1)
+    signal = (noise + 0.6 * features[:, 7:8]) / 1.36**0.5
+    by_chance = evidence.outstanding_variances(features, noise, torch.eye(200)).max()
+    largest = evidence.outstanding_variances(features, signal, torch.eye(200)).topk(2)
+    assert largest.indices[0] == 7
+    assert largest.values[0] > 10 * max(largest.values[1], by_chance)
+
+
+def test_evenness_trades_accuracy_for_the_small_class():
+    matrices, labels = symmetric(300, 12), (np.arange(300) % 5 == 0).astype(int)
+    models = (
+        make_method("mgnn-plus", evenness=e).fit(matrices[:200], labels[:200]) for e in (0, 1)
+    )
+    as_trained, even = (model.predict(matrices[200:]).mean() for model in models)
+    assert as_trained < 0.1 < 0.3 < even < 0.7
+
+
+@pytest.mark.parametrize("name", ["mgnn-plus", "tangent-lr", "cpm"])
+def test_explanations_find_the_planted_edges(name):
+    results = evaluate(name, cohort((80, 80), effect=0.25), trials=0, jobs=1, progress=False)
+    top = results.explain(name, top=6).edges[["region_a", "region_b"]].to_numpy() - 1
+    assert set(map(tuple, top.tolist())) == set(PLANTED)
+
+
+def test_mgnn_plus_survives_identical_graphs():
+    dataset = GraphDataset.from_matrices(symmetric(1).repeat(8, axis=0), [0, 1] * 4)
+    found = make_method("mgnn-plus").fit(dataset, dataset.labels).predict_proba(dataset)
+    np.testing.assert_allclose(found, 0.5, atol=1e-3)
