@@ -32,7 +32,7 @@ def connectome_graphs(matrices, density, node_features="profile"):
 class Convolutions(nn.Module):
     def __init__(self, name, nodes, classes, hidden=32):
         super().__init__()
-        self.nodes, self.weighted = nodes, name == "gcn"
+        self.weighted = name == "gcn"
         self.first, self.second = (
             GCNConv(inputs, hidden) if self.weighted else self.gin(inputs, hidden)
             for inputs in (nodes, hidden)
@@ -49,7 +49,8 @@ class Convolutions(nn.Module):
         edges = [batch.edge_index, batch.edge_weight][: 1 + self.weighted]
         first = self.first(batch.x, *edges).tanh()
         x = torch.cat([first, self.second(first, *edges).tanh()], dim=1)
-        return self.head(x.view(batch.num_graphs, -1)) / self.nodes**0.5
+        x = x.view(batch.num_graphs, -1)
+        return self.head(x) * 8 / x.shape[1] ** 0.5
 
 
 class DGCNN(nn.Module):

@@ -11,7 +11,8 @@ from graphbench_mgnn.spectral.correlation import tamed
 SPACE = {
     "density": (0.02, *DENSITIES),
     "hidden": [16, 32, 64],
-    "lr": FloatDistribution(1e-4, 1e-2, log=True),
+    # Faster steps overshoot, and the refit, which nothing validates, can then end far from good.
+    "lr": FloatDistribution(3e-4, 2e-3, log=True),
     "weight_decay": FloatDistribution(1e-6, 1e-2, log=True),
 }
 DEFAULTS = {"density": 0.05, "weight_decay": 1e-4, "max_epochs": 30, "patience": 8}
@@ -49,8 +50,8 @@ class ConvolutionClassifier(nn.Module):
         edges = self.edges(batch.adj)
         first = self.first(tamed(batch.x), edges).tanh()
         x = torch.cat([first, self.second(first, edges).tanh()], dim=2)
-        if self.num_nodes:  # scaled, so that one learning rate suits any atlas
-            logits: Tensor = self.head(x.flatten(1)) / self.num_nodes**0.5
+        if self.num_nodes:  # scaled, so that one learning rate suits any atlas and width
+            logits: Tensor = self.head(x.flatten(1)) * 8 / x[0].numel() ** 0.5
         else:
             total = (x * batch.mask[:, :, None]).sum(dim=1)
             logits = self.head(torch.cat([total, total / batch.mask.sum(1, keepdim=True)], dim=1))
