@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import time
+import timeit
 
 import numpy as np
 import torch
@@ -46,8 +47,26 @@ def measure(side, threads):
     return {"seconds": statistics.median(np.diff(ends)), "GB": peak}
 
 
+def fastest(work):
+    return min(timeit.repeat(work, number=1, repeat=4))
+
+
+def machine_limit(threads):
+    """The first layer needs three products, and reads or writes each weight's state seven times."""
+    torch.set_num_threads(threads)
+    weights = 5 * (116 * 117 // 2) * 2000
+    square, long = torch.randn(2000, 2000), torch.randn(weights)
+    flops = 2 * 2000**3 / fastest(lambda: square @ square)
+    bandwidth = 2 * long.nbytes / fastest(long.neg_)
+    return (
+        f"{flops / 1e9:.0f} GFLOPS and {bandwidth / 1e9:.0f} GB/s, so products need "
+        f"{6 * BATCH * weights / flops:.2f} s and memory {28 * weights / bandwidth:.2f} s"
+    )
+
+
 def main():
-    for threads in sorted({1, torch.get_num_threads()}):
+    counts = sorted({1, torch.get_num_threads()})
+    for threads in counts:
         command = [sys.executable, "-m", "benchmarks.mgnn_step"]
         stock, own = (
             json.loads(subprocess.check_output([*command, side, str(threads)]))
@@ -58,6 +77,9 @@ def main():
             f"ours {own['seconds']:.2f} s, {own['GB']:.2f} GB; "
             f"{stock['seconds'] / own['seconds']:.1f}x faster in {own['GB'] / stock['GB']:.0%}"
         )
+    # Afterwards, as a child process would inherit this one's peak memory.
+    for threads in counts:
+        print(f"{threads} threads: {machine_limit(threads)}")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from graphbench_mgnn.cli.main import app
 
 ROOT = Path(__file__).parents[1]
 PATTERNS = ("*.md", "docs/*.md", "datasets/*/README.md", "leaderboards/*.md")
+CHEAPER = {"run": ["--jobs", 1], "compare": ["--permutations", 99]}
 PAGES = {
     file.relative_to(ROOT).as_posix(): file.read_text("utf-8")
     for pattern in PATTERNS
@@ -46,7 +47,7 @@ def test_python_examples_run(page, monkeypatch):
 def test_commands_run(page, cli):
     shutil.copytree(ROOT / "datasets/example", "datasets/example")
     for words in commands(page):
-        code, printed = cli(*words, *["--jobs", "1"] * (words[0] == "run"))
+        code, printed = cli(*words, *CHEAPER.get(words[0], []))
         assert code == 0, printed
 
 

@@ -50,6 +50,7 @@ def edges(
     import pandas as pd
 
     from graphbench_mgnn.groupstats.edges import EDGE_METHODS, compare_edges
+    from graphbench_mgnn.io.tables import column_key
     from graphbench_mgnn.reporting.groups.edges import with_planted, write_edge_study
     from graphbench_mgnn.reporting.groups.progress import method_progress
     from graphbench_mgnn.reporting.groups.summary import Study, show_study
@@ -60,8 +61,8 @@ def edges(
     load_plugins(plugins)
     # A column other than the target may be continuous, so it can't be read as class labels.
     target = reader.given.get("target", "" if group and "classes" not in reader.given else group)
-    by_class = group in (None, target)
     cohort = reader.load(dataset, target=target)
+    by_class = group in (None, target) or column_key(group) == column_key(cohort.target)
     if cohort.matrices is None:
         raise InputError(
             f"The graphs of {cohort.name} don't share nodes, so no edge can be compared."

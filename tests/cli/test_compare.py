@@ -9,6 +9,7 @@ from graphbench_mgnn.cli import compare
 from graphbench_mgnn.cli.smooth import smooth
 from graphbench_mgnn.errors import InputError
 from tests import surface_samples as samples
+from tests.cohorts import symmetric, write_cohort
 
 app = typer.Typer()
 app.add_typer(compare.app, name="compare")
@@ -132,3 +133,12 @@ def test_a_second_session_is_not_a_new_subject(connectomes, tmp_path, capsys):
     printed = capsys.readouterr().out
     assert "AD (12), CN (12)" in printed
     assert "Left out 1 repeated scans" in printed
+
+
+def test_a_folders_own_classes_apply_when_the_group_is_named(cli, tmp_path):
+    labels, ages = np.resize(["CN", "EMCI", "AD", "other"], 24), range(50, 74)
+    write_cohort(tmp_path / "c", symmetric(24), diagnosis=labels, age=ages)
+    (tmp_path / "c/dataset.toml").write_text('classes = ["early=CN+EMCI", "AD"]')
+    for group, expected in {"Diagnosis": "early (12), AD (6)", "age": "in 18 subjects"}.items():
+        options = ["--group", group, "--permutations", 99, "--out", group]
+        assert expected in cli("compare", "edges", "--dataset", "c", *options)[1]

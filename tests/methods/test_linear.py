@@ -86,10 +86,14 @@ def test_only_outstanding_features_get_more_variance():
     torch.manual_seed(0)
     features, noise = torch.randn(200, 2000), torch.randn(200, 1)
     signal = (noise + 0.6 * features[:, 7:8]) / 1.36**0.5
-    by_chance = evidence.outstanding_variances(features, noise, torch.eye(200)).max()
-    largest = evidence.outstanding_variances(features, signal, torch.eye(200)).topk(2)
-    assert largest.indices[0] == 7
-    assert largest.values[0] > 10 * max(largest.values[1], by_chance)
+    information = features.square().sum(dim=0)
+
+    def share_of_effect_kept(targets):
+        ratio = information * evidence.outstanding_variances(features, targets, torch.eye(200))
+        return ratio / (1 + ratio)
+
+    assert share_of_effect_kept(noise).mean() < 0.02
+    assert (share_of_effect_kept(signal) > 0.8).nonzero().tolist() == [[7]]
 
 
 def test_evenness_trades_accuracy_for_the_small_class():

@@ -61,7 +61,10 @@ def cohort_options(folder: Path, given: Mapping[str, Any], **defaults: Any) -> C
         # A path typed by the user starts from the working folder; others, from the cohort's.
         if name in given and Path(str(given[name])).is_file():
             given[name] = Path(given[name]).resolve()
-    merged = defaults | _stored(folder / SETTINGS_FILE) | given
+    stored = _stored(folder / SETTINGS_FILE)
+    if given.get("target") == UNLABELLED and stored.get("classes"):
+        del given["target"]  # the classes say who is in the cohort, and need their column
+    merged = defaults | stored | given
     for name in merged:
         require_choice("dataset option", name, [field.name for field in fields(CohortOptions)])
     return CohortOptions(**{name: _normalized(name, value) for name, value in merged.items()})
