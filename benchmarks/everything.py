@@ -142,12 +142,12 @@ def write_inputs(dataset, folder):
 
 def commands(dataset, maps, folder):
     """Each job's command line, and the same from Python."""
-    mesh, run = fsaverage5("lh").mesh, folder / "api"
+    mesh, run = fsaverage5("lh").mesh, folder / "cli"
     options = "--dataset cohort --methods lr,mgnn-plus --trials 2 --jobs 1 --out cli"
 
     def run_methods():
         cohort = load_dataset(folder / "cohort")
-        evaluate("lr,mgnn-plus", cohort, trials=2, jobs=1, out=run, progress=False)
+        evaluate("lr,mgnn-plus", cohort, trials=2, jobs=1, out=folder / "api", progress=False)
 
     def add_to_leaderboards():
         records.add_run(folder / "boards", run)
