@@ -7,7 +7,7 @@ import typer
 
 from graphbench_mgnn.errors import InputError, listed
 from graphbench_mgnn.io.files import write_atomically
-from graphbench_mgnn.reporting import record_pages, records
+from graphbench_mgnn.reporting import records
 from graphbench_mgnn.reporting.text import say
 
 
@@ -21,6 +21,8 @@ def leaderboard(
     ),
 ) -> None:
     """Add runs' aggregate results to the leaderboards, and regenerate the pages."""
+    from graphbench_mgnn.reporting import record_pages
+
     if check and runs:
         raise InputError("--check changes nothing, so it takes no runs. Add them first.")
     for run in runs or []:
