@@ -1,8 +1,11 @@
+import torch
 from torch import Tensor, nn
 
 from graphbench_mgnn.registry import register_method
 
 SLOPE = 1 / 3
+EDGE_LAYERS = 5
+CPU_BLOCK_ENTRIES = 50_000  # of the matrices whose edge layers stay in the processor's cache
 
 
 class EdgeToEdge(nn.Module):
@@ -44,5 +47,8 @@ class BrainNetCNN(nn.Module):
         )
 
     def forward(self, matrices: Tensor) -> Tensor:
-        logits: Tensor = self.layers(matrices[..., None])
+        fitting = max(1, CPU_BLOCK_ENTRIES // matrices[0].numel())
+        blocks = matrices[..., None].split(fitting if matrices.is_cpu else len(matrices))
+        nodes = torch.cat([self.layers[:EDGE_LAYERS](block) for block in blocks])
+        logits: Tensor = self.layers[EDGE_LAYERS:](nodes)
         return logits

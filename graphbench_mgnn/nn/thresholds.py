@@ -1,14 +1,14 @@
 """Thresholding dense batches of connectomes."""
 
-import torch
+import numpy as np
 from torch import Tensor
 
 
 def strongest_positive(matrices: Tensor, share: float) -> Tensor:
     """Mark the given share of each (N, N) matrix's positive edges. Ties are kept."""
-    marks = []
-    for matrix in matrices.detach():
-        positive = matrix[matrix > 0]
-        dropped = min(int(len(positive) * (1 - share)), len(positive) - 1)
-        marks.append(matrix >= (positive.kthvalue(dropped + 1).values if len(positive) else 1))
-    return torch.stack(marks)
+    # NumPy's vectorised sort is several times faster than PyTorch's selection.
+    ranked = np.sort(matrices.flatten(1).numpy(force=True))
+    positive = (ranked > 0).sum(axis=1)
+    kept = np.maximum(positive - (positive * (1 - share)).astype(int), 1)
+    weakest = matrices.new_tensor(ranked[np.arange(len(ranked)), -kept])
+    return (matrices >= weakest[:, None, None]) & (matrices > 0)

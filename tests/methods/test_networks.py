@@ -6,18 +6,20 @@ import pytest
 import torch
 from torch.nn.functional import conv2d, leaky_relu
 from torch_geometric.data import Batch
-from torch_geometric.nn import SimpleConv
+from torch_geometric.nn import GATConv, SimpleConv
 
 from benchmarks.stock.networks import Convolutions, connectome_graphs
 from graphbench_mgnn import evaluate, load_dataset, make_method
 from graphbench_mgnn.methods.bnt import BrainNetworkTransformer
 from graphbench_mgnn.methods.braingnn import Block
-from graphbench_mgnn.methods.brainnetcnn import EdgeToEdge
+from graphbench_mgnn.methods.brainnetcnn import BrainNetCNN, EdgeToEdge
+from graphbench_mgnn.methods.gat import OneHeadAttention
 from graphbench_mgnn.methods.gcn import GCN
 from graphbench_mgnn.methods.gin import GIN
 from graphbench_mgnn.methods.sortpool import SortPoolDGCNN
 from graphbench_mgnn.methods.spdnet import RectifiedLogarithm
 from graphbench_mgnn.nn.batches import DenseBatches, SparseBatches
+from graphbench_mgnn.nn.thresholds import strongest_positive
 from graphbench_mgnn.pipeline.plan import Plan
 from tests.cohorts import cohort
 
@@ -50,6 +52,31 @@ def test_edge_to_edge_equals_two_convolutions():
     expected = conv2d(edges, rows[:, :, None], layer.rows.bias) + conv2d(edges, columns[..., None])
     found = layer(edges.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
     torch.testing.assert_close(found, leaky_relu(expected, 1 / 3))
+
+
+def test_brainnetcnn_gives_the_same_block_by_block():
+    network, matrices = BrainNetCNN(130, 2).eval(), torch.randn(3, 130, 130)
+    torch.testing.assert_close(network(matrices), network.layers(matrices[..., None]))
+
+
+def test_attention_equals_pygs_sparse_layer():
+    ours, theirs = OneHeadAttention(4, 3), GATConv(4, 3)
+    theirs.load_state_dict(
+        {
+            name: one.reshape(theirs.state_dict()[name].shape)
+            for name, one in ours.state_dict().items()
+        }
+    )
+    x, edges = torch.randn(1, 7, 4), (torch.rand(1, 7, 7) < 0.3).float()
+    edges[0, 2] = 0  # a node that receives nothing attends to itself
+    torch.testing.assert_close(ours(x, edges)[0], theirs(x[0], edges[0].T.nonzero().T))
+
+
+def test_the_strongest_positive_edges_are_a_share_of_the_positive_ones():
+    rising = torch.arange(-5.0, 11).view(4, 4)
+    marks = strongest_positive(torch.stack([rising, rising.clamp(max=2), -rising.abs()]), 0.3)
+    assert rising[marks[0]].tolist() == [8, 9, 10]
+    assert marks.sum(dim=(1, 2)).tolist() == [3, 9, 0]
 
 
 def test_transformer_has_orthonormal_centres_for_any_atlas():
