@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import linalg
 
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.data.cohort import Cohort
 from graphbench_mgnn.data.graphs import Graph, Graphs, to_edges
+from graphbench_mgnn.spectral.correlation import matrix_function
 
 MOST_REGIONS_FOR_LOGARITHM = 300  # its cost grows with their cube
 DEGREE_BINS = 32
@@ -58,8 +60,8 @@ class Views:
             yield np.log1p(to_edges(matrix).clip(min=0))
         elif len(matrix) <= MOST_REGIONS_FOR_LOGARITHM:
             # log(C + I), of correlations that are stored with a zero diagonal or as Fisher's z
-            values, vectors = np.linalg.eigh(matrix if self.is_bounded else np.tanh(matrix))
-            yield to_edges((vectors * np.log((values + 2).clip(min=0.5))) @ vectors.T)
+            bounded = matrix if self.is_bounded else np.tanh(matrix)
+            yield to_edges(matrix_function(lambda own: np.log((own + 2).clip(min=0.5)), bounded))
 
 
 def _counts(graph: Graph, node_labels: int) -> Array:
@@ -89,7 +91,7 @@ class FixedRidge:
     def __init__(self, views: list[Array]) -> None:
         self.views, self.scales = views, [_standardise(view) for view in views]
         kernel = np.sum([view @ view.T for view in views], axis=0, dtype=float)
-        self.inverse = np.linalg.inv(kernel + len(views) * np.eye(len(kernel)))
+        self.inverse = linalg.inv(kernel + len(views) * np.eye(len(kernel)), assume_a="pos")
 
     def _dual(self, design: Array) -> Array:
         """From targets to dual coefficients, with the design's columns free of penalty."""

@@ -7,6 +7,8 @@ from optuna.distributions import FloatDistribution
 from torch import Tensor, nn
 from torch_geometric.data import Data
 
+from graphbench_mgnn.arrays import Array
+from graphbench_mgnn.compression import compress_weights
 from graphbench_mgnn.data.traits import NODE_FEATURES
 from graphbench_mgnn.nn.batches import DenseBatches
 from graphbench_mgnn.nn.convolutions import readout_classifier
@@ -30,8 +32,7 @@ class DynamicEdgeConv(nn.Module):
         if nearest is None:
             nearest = _nearest(x.detach(), mask, self.neighbours)
         messages = self.theta(x)
-        strongest = messages.gather(1, _senders_of_largest(messages.detach(), nearest))
-        return nn.functional.leaky_relu(strongest - messages + self.phi(x), 0.2)
+        return nn.functional.leaky_relu(_largest(messages, nearest) - messages + self.phi(x), 0.2)
 
 
 def _nearest(x: Tensor, mask: Tensor, count: int) -> Tensor:
@@ -45,19 +46,22 @@ def _nearest(x: Tensor, mask: Tensor, count: int) -> Tensor:
     else:
         keys = keys.sort().values
     nearest = keys[:, :, :count] & tag
+    if mask.all():
+        return nearest
     # In a graph with fewer nodes than neighbours, a node stands in for the padding.
     is_real = (nodes[:count] < mask.sum(dim=1)[:, None, None]) & mask[:, :, None]
     return nearest.where(is_real, nodes[:, None])
 
 
-def _senders_of_largest(messages: Tensor, nearest: Tensor) -> Tensor:
-    """For each node and channel, the neighbour whose message is largest."""
-    graphs, size, _ = messages.shape
-    nodes = torch.arange(size, dtype=torch.int32, device=messages.device)
-    keys, tag = _tagged(messages - messages.amin(dim=1, keepdim=True), nodes[:, None])
-    rows = nearest + size * torch.arange(graphs, device=messages.device)[:, None, None]
-    received = keys.flatten(0, 1).index_select(0, rows.permute(2, 0, 1).flatten())
-    return (received.view(-1, *keys.shape).amax(dim=0) & tag).long()
+def _largest(messages: Tensor, nearest: Tensor) -> Tensor:
+    """For each node and channel, the largest of its neighbours' messages."""
+    graphs, nodes, channels = (torch.arange(size).to(nearest) for size in messages.shape)
+    values, starts = messages.detach(), len(nodes) * graphs[:, None, None]
+    keys, tag = _tagged(values - values.amin(dim=1, keepdim=True), nodes[:, None])
+    received = keys.flatten(0, 1).index_select(0, (starts + nearest).permute(2, 0, 1).flatten())
+    senders = received.view(-1, *keys.shape).amax(dim=0).bitwise_and_(tag)
+    places = (starts * len(channels) + channels).add(senders, alpha=len(channels))
+    return messages.flatten().index_select(0, places.flatten()).view_as(messages)  # beats `gather`
 
 
 def _tagged(values: Tensor, nodes: Tensor) -> tuple[Tensor, int]:
@@ -85,6 +89,11 @@ class NeighbourBatches(DenseBatches):
                     self._known[one] = _nearest(x[None], mask[None], self.neighbours)
             batch.nearest = torch.cat([self._known[one] for one in samples])
         return batch
+
+    def _thresholded(self, matrices: Tensor, thresholds: Array) -> Data:
+        if self.node_features == "degree":
+            return super()._thresholded(matrices, thresholds)
+        return self._from_dense(compress_weights(matrices), matrices)  # the edges go unused
 
 
 @register_method(
@@ -121,8 +130,9 @@ class DGCNN(nn.Module):
 
     def forward(self, batch: Data) -> Tensor:
         first = self.first(batch.x, batch.mask, batch.get("nearest"))
-        x, real = torch.cat([first, self.second(first, batch.mask)], dim=2), batch.mask[:, :, None]
-        mean = (x * real).sum(dim=1) / real.sum(dim=1)
-        largest = x.masked_fill(~real, -torch.inf).max(dim=1).values
-        logits: Tensor = self.head(torch.cat([mean, largest], dim=1))
+        x, real = torch.cat([first, self.second(first, batch.mask)], dim=2), batch.mask.to(first)
+        mean = (real[:, None] @ x)[:, 0] / real.sum(dim=1, keepdim=True)
+        if not batch.mask.all():
+            x = x.masked_fill(~batch.mask[:, :, None], -torch.inf)
+        logits: Tensor = self.head(torch.cat([mean, x.max(dim=1).values], dim=1))
         return logits
