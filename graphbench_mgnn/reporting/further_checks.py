@@ -61,8 +61,9 @@ def _added_value(result: RunResult) -> Iterator[Section]:
         Table(["Method", "Confounds alone", "With imaging", "Gain (95% interval)", "p"], cells),
         [
             "Here the confounds may also interact, and imaging gets no credit for what it knows of "
-            "them, so the scores differ from those above. p is one-sided and corrected for the "
-            "number of methods; the intervals are not."
+            "them, so the scores differ from those above. In a small cohort this understates the "
+            "gain, and a high p is no evidence that there is none. p is one-sided and corrected "
+            "for the number of methods; the intervals are neither."
         ],
     )
 

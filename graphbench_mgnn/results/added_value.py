@@ -12,7 +12,7 @@ import pandas as pd
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.metrics import person_weights
 from graphbench_mgnn.results.covariate_model import Terms, predicted, unexplained
-from graphbench_mgnn.results.samples import Split
+from graphbench_mgnn.results.samples import Split, has_separate_test
 from graphbench_mgnn.results.scoring import Fold, Scorer, family_weights
 from graphbench_mgnn.results.standings import ADDS_TO_CONFOUNDS, Verdict, verdict_of
 from graphbench_mgnn.results.uncertainty import Uncertainty, step_down
@@ -44,7 +44,7 @@ def adds_verdicts(
     alone, *together = zip(*by_split, strict=True)
     if (baseline := scorer.resampled(alone, resamples).get(metric)) is None:
         return []
-    # No doubling: that allows for luck which folds share without signal, where no gain is near.
+    # The gain's variance isn't doubled: that allows for luck which folds share without signal.
     uncertainty = Uncertainty.of_folds(scorer, alone, separate_test=True)
     uncertainty = replace(uncertainty, factor=uncertainty.factor * _allowance(covariates, size))
     scores = [scorer.resampled(folds, resamples)[metric] for folds in together]
@@ -52,11 +52,23 @@ def adds_verdicts(
     steady = replace(baseline, by_fold=np.zeros(0))
     gains = [uncertainty.between(metric, replace(s, by_fold=np.zeros(0)), steady) for s in scores]
     p_values, level = step_down([[gain] for gain in gains])
+    # Where the covariates hold no signal, such luck would pass for a gain. So the combination
+    # must also beat chance, by the usual test.
+    chance = scorer.task.chance(metric)
+    usual = Uncertainty.of_folds(scorer, alone, has_separate_test(splits))
+    leads = [usual.above_chance(metric, score, chance) for score in scores]
+    p_values = np.maximum(p_values, step_down([[lead] for lead in leads])[0])
+    needed = [
+        max(baseline.mean + gain.detectable(level), chance + lead.detectable(level))
+        for gain, lead in zip(gains, leads, strict=True)
+    ]
     return [
-        verdict_of(ADDS_TO_CONFOUNDS, name, p, metric, score.mean)
-        | {"detectable": baseline.mean + gain.detectable(level), "gain": gain.difference}
+        verdict_of(ADDS_TO_CONFOUNDS, name, p, metric, score.mean, detectable)
+        | {"gain": gain.difference}
         | dict(zip(("low", "high"), gain.interval, strict=True))
-        for name, score, gain, p in zip(methods, scores, gains, p_values, strict=True)
+        for name, score, gain, p, detectable in zip(
+            methods, scores, gains, p_values, needed, strict=True
+        )
     ]
 
 

@@ -1,6 +1,7 @@
 """What a run keeps of its cohort, so that it can be scored and explained without the data."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import comb
 from pathlib import Path
@@ -127,7 +128,7 @@ def _groups(dataset: "Cohort") -> list[Array]:
     return [np.flatnonzero(~upper), np.flatnonzero(upper)]
 
 
-def has_separate_test(splits: list[Split]) -> bool:
+def has_separate_test(splits: Sequence[Split]) -> bool:
     """Whether no tested scan is ever trained on, as with a separate test cohort."""
     tested = np.unique(np.concatenate([split.test for split in splits]))
     return not any(np.isin(split.train, tested).any() for split in splits)

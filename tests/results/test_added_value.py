@@ -7,12 +7,13 @@ from sklearn.dummy import DummyClassifier
 from sklearn.naive_bayes import GaussianNB
 
 from benchmarks import added_value as simulation
+from benchmarks.calibration import from_margins
 from graphbench_mgnn import evaluate, load_run
-from graphbench_mgnn.results.added_value import alone_and_combined
+from graphbench_mgnn.results.added_value import adds_verdicts, alone_and_combined
 from graphbench_mgnn.results.covariate_model import Terms
 from graphbench_mgnn.results.samples import Split
 from graphbench_mgnn.results.scoring import Fold, Scorer
-from graphbench_mgnn.tasks import Regression
+from graphbench_mgnn.tasks import Classification, Regression
 from tests.cohorts import aged, cohort
 
 
@@ -70,3 +71,14 @@ def test_after_a_no_the_conclusion_speaks_of_the_best_method():
             gain = -0.01 * (one["method"] == "bayes")
             one.update(holds=False, gain=gain, estimate=0.7 + gain)
     assert "not shown to add to the confounds (bayes:" in results.conclusion
+
+
+def test_luck_that_the_folds_share_is_no_gain_over_useless_covariates():
+    rng, rows = np.random.default_rng(0), np.arange(600)
+    margins = 0.08 * (rows % 2 - 0.5) + rng.normal(size=600)
+    splits = [Split(0, n, np.setdiff1d(rows, t), t) for n, t in enumerate(np.split(rows, 3))]
+    folds = {"m": [Fold(0, s.test, from_margins(margins[s.test])) for s in splits]}
+    scorer = Scorer(Classification(("a", "b")), rows % 2, rows, rows)
+    (adds,) = adds_verdicts(scorer, splits, folds, pd.DataFrame({"age": rows // 2 % 50}))
+    assert adds["low"] > 0  # a lead of this size is common in cross-validation without signal
+    assert not adds["holds"]
