@@ -16,8 +16,8 @@ from graphbench_mgnn.reporting.leaderboards.board import duration
 from graphbench_mgnn.reporting.text import printable, say
 from graphbench_mgnn.results.outcome import Failure, FoldResult
 
-# Guesses until a series has been timed, in folds of a classical method on a small cohort.
-NETWORK_COST, HEAVY_COST, ENTRIES_PER_COST = 10, 5, 2e6
+# A fold's guessed cost, until its series has been timed: a fixed part, and one per matrix entry.
+CLASSICAL_COST, NETWORK_COST, HEAVY_FACTOR = (0.25, 0.5e-6), (8, 2e-6), 5
 Series = tuple[str, str, str]  # task, method and kind of variant
 
 
@@ -73,8 +73,8 @@ def _cost(unit: Unit) -> float:
         return unit.expected
     if REFERENCES in unit.method.sets:
         return 0  # too quick to say anything of the others
-    kind = NETWORK_COST if Recipe(unit.method).is_network else 1
-    return kind * (HEAVY_COST if unit.method.heavy else 1) * (1 + unit.size / ENTRIES_PER_COST)
+    fixed, per_entry = NETWORK_COST if Recipe(unit.method).is_network else CLASSICAL_COST
+    return (fixed + per_entry * unit.size) * (HEAVY_FACTOR if unit.method.heavy else 1)
 
 
 def _to_do(units: Sequence[Unit]) -> str:
