@@ -59,7 +59,7 @@ def evaluate(
     settings: Settings | None = None,
     quick: bool = False,
     against: str | None = None,
-    retrain: str | Iterable[str] = (),
+    retrain: str | Iterable[str] | None = None,
     jobs: int | None = None,
     memory: float | None = None,
     device: str = "cpu",
@@ -179,8 +179,8 @@ def evaluate(
         quick=quick,
     )
     path = out(experiment) if callable(out) else out
-    folder = None if path is None else RunFolder(Path(path))
-    run = Run(experiment, resources, folder, retrain, questions=questions)
+    folder = None if path is None else RunFolder(Path(path).expanduser())
+    run = Run(experiment, resources, folder, retrain or (), questions=questions)
     with folder.locked() if folder else nullcontext():
         with progress_bar(progress, resources.workers) as watch:
             train([run], watch)

@@ -54,10 +54,10 @@ def listed(items: Iterable[object], most: int = 8) -> str:
     return ", ".join(names[:most]) + rest
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that doesn't exist, with the nearest one that does."""
     by_folded = {choice.casefold(): choice for choice in known}
-    nearest = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
+    nearest = get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.5)
     hint = f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""
     choices = listed(by_folded.values(), 25) or "none"
     return InputError(f"Unknown {kind} '{name}'.{hint} Choices: {choices}.")

@@ -23,6 +23,8 @@ from graphbench_mgnn.errors import InputError, MissingData, on_command_line
 from graphbench_mgnn.garbage import collect_rarely
 from graphbench_mgnn.reporting.text import say
 
+LISTS = ("methods", "deconfound", "harmonize", "only", "columns")  # options of names with commas
+
 app = typer.Typer(
     help="Predict classes and values from brain networks, and find where groups differ.",
     no_args_is_help=True,
@@ -51,8 +53,7 @@ class _Command(TyperCommand):
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for option, count in Counter(given).items():
             if count > 1 and not option.multiple:
-                takes_list = option.name in ("methods", "deconfound", "only", "columns")
-                way_out = "Join the names with commas" if takes_list else "Give it once"
+                way_out = "Join the names with commas" if option.name in LISTS else "Give it once"
                 raise InputError(
                     f"{option.opts[0]} was given {count} times, but takes one value. {way_out}."
                 )

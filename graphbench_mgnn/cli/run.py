@@ -120,7 +120,7 @@ def run(
         settings=settings,
         quick=quick,
         against=against,
-        retrain=retrain or (),
+        retrain=retrain,
         jobs=jobs,
         memory=memory,
         device=device,

@@ -68,7 +68,7 @@ def suite(
         seed=seed,
         settings=settings,
         quick=quick,
-        retrain=retrain or (),
+        retrain=retrain,
         jobs=jobs,
         memory=memory,
         device=device,

@@ -25,8 +25,8 @@ def works_in(text: str) -> list[str]:
     def is_named(work: Work) -> bool:
         if "cited_as" in work:
             return work["cited_as"] in text
-        parts = _surnames(work)[0], f"({work['year']})", " ".join(work["title"].split()[:2])
-        return all(part.casefold() in text.casefold() for part in parts)
+        parts = _surnames(work)[0], f"({work['year']})", " ".join(work["title"].split()[:4])
+        return all(re.search(rf"(?<!\w){re.escape(part)}(?!\w)", text, re.I) for part in parts)
 
     return [key for key, work in known_works().items() if is_named(work)]
 

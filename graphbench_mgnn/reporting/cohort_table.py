@@ -25,7 +25,8 @@ def cohort_sections(data: dict[str, Any]) -> Iterator[Section]:
     sizes, stored = data["people_by_class"], iter(data["by_class"])
     shown, folded = [["people" if data["regions"] else "graphs", *map(str, sizes), "", ""]], []
     if not data["classes"]:
-        shown.append([f"{data['target']}, mean (SD)", data["values"], "", ""])
+        of_scans = " at all scans" * (data["scans"] > data["people"])
+        shown.append([f"{data['target']}{of_scans}, mean (SD)", data["values"], "", ""])
     for variable in data["variables"]:
         name, own = variable["name"], list(islice(stored, variable["rows"]))
         test = [variable["test"], p_cell(variable["p"])] if "p" in variable else ["", ""]

@@ -40,13 +40,13 @@ def _score(verdict: Verdict) -> str:
 
 
 def _evidence(verdict: Verdict, who: str = "", rival: str = "") -> str:
-    """The figure and p-value and, after a no, what the cohort could have shown."""
+    """The figure and p-value and, after a no, the effects that remain possible."""
     said = f"({who or verdict['method']}: {_score(verdict)}{rival}, {p_value(verdict['p'])})."
     if verdict["holds"] or verdict["detectable"] is None:
         return said
     if verdict["detectable"] >= 0.995:
-        return f"{said} This cohort is too small to show even a large effect."
-    return f"{said} This cohort could have shown about {verdict['detectable']:.2f}."
+        return f"{said} Even a near-perfect score could have been missed."
+    return f"{said} A true score below about {verdict['detectable']:.2f} could have been missed."
 
 
 def _strongest(verdicts: list[Verdict]) -> Verdict:
@@ -113,10 +113,10 @@ def _added_value(standings: Standings) -> str:
         best = next((v for name in order for v in verdicts if v["method"] == name), best)
     gain = with_interval(best | {"mean": best["gain"]}, best["metric"])
     name, detectable = METRIC_NAMES[best["metric"]], best["detectable"]
-    evidence = f"({best['method']}: a gain in {name} of {gain}, {p_value(best['p'])})."
+    evidence = f"({best['method']}: a gain in {name} of {gain}, one-sided {p_value(best['p'])})."
     if not best["holds"] and detectable is not None:
         least = detectable - best["estimate"] + best["gain"]
-        evidence += f" This cohort could have shown a gain of about {least:.2f}."
+        evidence += f" A gain below about {least:.2f} could have been missed."
     if best["holds"]:
         return f"Imaging adds to the confounds: {_holders(verdicts)} {evidence}"
     return f"Imaging is not shown to add to the confounds {evidence}"
@@ -197,15 +197,13 @@ def _diagnostics(name: str, rows: list[dict[str, Any]]) -> str:
     found = [
         f"{part} {estimate(row[part], row[f'{part}_low'], row[f'{part}_high'])}"
         for part in ("sensitivity", "specificity")
+        if part in row  # a test set of one class defines only one of them
     ]
     return f"For {row['positive']}, {name} has {spoken_list(found)}."
 
 
 def _subgroups(name: str, rows: list[dict[str, Any]]) -> str:
     by, metric = rows[0]["by"], rows[0]["metric"]
-    rows = [row for row in rows if row["score"] is not None]
-    if not rows:
-        return ""
     many = len(rows) > MOST_SUBGROUPS
     if many:
         rows = [pick(rows, key=lambda row: row["score"]) for pick in (min, max)]
@@ -215,7 +213,7 @@ def _subgroups(name: str, rows: list[dict[str, Any]]) -> str:
 
 
 def _learning_curve(name: str, rows: list[dict[str, Any]], metric: str) -> str:
-    points = [row for row in rows if row["metric"] == metric and row["score"] is not None]
+    points = [row for row in rows if row["metric"] == metric]
     if not points:
         return ""
     scores = [f"{number(r['score'], metric, 2)} with {r['people']:,.0f}" for r in points]

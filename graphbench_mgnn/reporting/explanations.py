@@ -16,6 +16,7 @@ from graphbench_mgnn.reporting.figures.networks import plot_chord, plot_network_
 from graphbench_mgnn.reporting.figures.svg import to_svg
 from graphbench_mgnn.reporting.palette import BLUE, COLOURS, sign_colour
 from graphbench_mgnn.reporting.text import Table, escape_markdown
+from graphbench_mgnn.reporting.training_figures import learned_scales
 from graphbench_mgnn.results.explanation import Explanation
 from graphbench_mgnn.results.folder import slug
 from graphbench_mgnn.results.result import RunResult
@@ -173,9 +174,10 @@ def plot_resolutions(result: RunResult, method: str) -> "Figure":
 
     from graphbench_mgnn.spectral import multiresolution
 
-    assert result.samples.class_means is not None
+    if result.samples.class_means is None:
+        raise InputError("These graphs don't share their nodes, so they have no mean connectome.")
     mean, regions = result.samples.class_means.mean(axis=0), result.samples.regions
-    scales = sorted(result.by_method[method][0].curve[-1]["scales"])
+    scales = sorted(learned_scales(result, method)[0][-1])
     # A Laplacian has its edges with the opposite sign.
     views = [mean, *(-multiresolution(mean.astype(float), scales))]
     titles = ["mean connectome", *(f"scale {scale:.3g}" for scale in scales)]

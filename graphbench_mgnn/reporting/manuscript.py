@@ -5,15 +5,11 @@ from typing import Any
 
 from graphbench_mgnn.pipeline.patterns import HAUFE
 from graphbench_mgnn.reporting import data_prose, statistics_prose
-from graphbench_mgnn.reporting.bibliography import Bibliography
+from graphbench_mgnn.reporting.bibliography import Bibliography, works_in
 from graphbench_mgnn.reporting.text import spoken_list
 from graphbench_mgnn.reporting.wording import METRIC_NAMES, has_relatives
 from graphbench_mgnn.results.explanation import Explanation
-from graphbench_mgnn.results.standings import (
-    CONFOUNDS,
-    DONE,
-    Standings,
-)
+from graphbench_mgnn.results.standings import CONFOUNDS, DONE, Standings
 
 KNOWN_AS = {
     "bnt": "the brain network transformer",
@@ -44,7 +40,7 @@ SPLITS = {
     "stratified": "by stratified {folds}-fold cross-validation",
     "site": "by {folds}-fold cross-validation in which whole sites were held out",
     "test-dataset": "on a separate test cohort",
-    "given": "on {folds} predefined splits",
+    "given": "on predefined splits ({folds} per repeat)",
 }
 BALANCED = {
     "smote": "balanced with SMOTE",
@@ -92,11 +88,16 @@ class Manuscript:
         return [" ".join(filter(None, sentences)) for sentences in paragraphs]
 
     def _named(self, name: str, method: dict[str, Any]) -> str:
-        cited = self.bibliography.cite_text(method["citation"])
+        """A method in words, with its name and citation."""
+        # A user's estimator may have a built-in's name, but has no citation or search space.
+        is_built_in = method["citation"] or method["identity"].get("search space")
+        linear = "logistic" if self.data["classes"] else "linear"
+        known = KNOWN_AS.get(name, "").format(linear=linear) if is_built_in else ""
+        if linear == "linear" and works_in(method["citation"]) == ["cox1958"]:
+            cited = self.cite("hoerl1970")  # Cox's paper is on logistic regression
+        else:
+            cited = self.bibliography.cite_text(method["citation"])
         cited = "" if cited == "graphbench-mgnn" else cited
-        known = KNOWN_AS.get(name, "").format(
-            linear="logistic" if self.data["classes"] else "linear"
-        )
         inside = "; ".join(filter(None, [name * bool(known), cited]))
         return (known or name) + f" ({inside})" * bool(inside)
 
@@ -163,9 +164,14 @@ class Manuscript:
                 else f"Hyperparameters were searched for {'AUROC' if has_classes else objective} "
                 f"{search}, until the search stopped gaining. The defaults were kept unless a "
                 "setting was clearly better, and the choice was refitted on the whole part."
-                + f" Decision thresholds were set for {objective} on the inner folds."
-                * has_classes
             )
+            if has_classes and not self.from_pairs:
+                sentences.append(
+                    "Tuned models predicted the likeliest class."
+                    if self.standings.objective in ("accuracy", "weighted_recall")
+                    else "Tuned models' decision thresholds lay midway between the classes' mean "
+                    "scores on the inner folds."
+                )
         if any(method["network"] for method in self.methods.values()):
             inner = "as many inner folds as held out 120 people, or all"
             sentences.append(

@@ -113,7 +113,7 @@ def _overview(result: RunResult, standings: Standings) -> Iterator[Section]:
 def _method(result: RunResult, name: str) -> Section:
     first = result.by_method[name][0]
     on_connectomes = result.samples.class_means is not None
-    has_scales = on_connectomes and bool(first.curve) and "scales" in first.curve[0]
+    has_scales = on_connectomes and training_figures.has_scales(result, name)
     several_sites = 1 < len(result.samples.site_names) <= MOST_SITES_DRAWN
     plots: dict[str, tuple[Callable[[RunResult, str], Any], object]] = {
         "confusion": (figures.plot_confusion.chart, result.classes),

@@ -71,7 +71,7 @@ class Results(RunResult):
         """
         from graphbench_mgnn.reporting.report import write_report
 
-        return write_report(self, Path(folder))
+        return write_report(self, Path(folder).expanduser())
 
     def to_markdown(self) -> str:
         """The leaderboard and the verdicts, as Markdown."""
@@ -86,10 +86,7 @@ class Results(RunResult):
         super().save(run)
         write_atomically(run / "leaderboard.md", self.to_markdown())
         write_atomically(run / "leaderboard.tex", self.to_latex())
-        write_csv(
-            self.labelled(self.leaderboard),
-            run / "leaderboard.csv",
-        )
+        write_csv(self.labelled(self.leaderboard), run / "leaderboard.csv")
 
     def __repr__(self) -> str:
         return board.markdown(self.standings)

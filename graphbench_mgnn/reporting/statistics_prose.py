@@ -29,7 +29,7 @@ def statistics_sentences(
     standings: Standings, positive: str | None, works: Bibliography
 ) -> list[str]:
     record, units = standings.record, _units(standings)
-    doubled = "" if record.get("separate_test") else ", with its variance doubled"
+    doubled = "" if record.get("separate_test") else ", with its variance at least doubled"
     sentences = [
         f"Methods were ranked by {METRIC_NAMES[standings.objective]}"
         + (f", and {positive} was the positive class." if positive else "."),
@@ -47,7 +47,7 @@ def statistics_sentences(
         rivals = [
             "chance",
             *["the confounds"] * (CONFOUNDS in standings.ranked(standings.objective)),
-            "the best method",
+            *["the best method"] * (len(verdicts) > 1),
         ]
         sentences.append(
             f"Methods were tested on {METRIC_NAMES[verdicts[0]['metric']]} against "
@@ -64,7 +64,8 @@ def statistics_sentences(
             "To test whether imaging adds to the confounds, the part of each method's test "
             "predictions that the confounds and their interactions did not explain was added "
             "to the confound model's predictions, with a weight fitted without the person "
-            "being scored."
+            "being scored. The variance of that gain was not doubled, but enlarged for the number "
+            "of sites."
         )
     return sentences
 

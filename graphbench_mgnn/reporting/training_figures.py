@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from graphbench_mgnn.errors import InputError
 from graphbench_mgnn.reporting.figures.chart import Chart, Marks, Plot, titled
 from graphbench_mgnn.reporting.palette import COLOURS
 from graphbench_mgnn.results.result import RunResult
@@ -30,7 +31,7 @@ def plot_tuning(result: RunResult, method: str) -> Chart:
     matplotlib.figure.Figure
     """
     marks, better = [], np.fmin if result.standings.objective in LOWER_IS_BETTER else np.fmax
-    for fold, colour in zip(result.by_method[method], cycle(COLOURS)):
+    for fold, colour in zip(result.folds_of(method), cycle(COLOURS)):
         values = np.array([trial["value"] for trial in fold.trials], dtype=float)
         complete = np.array([trial["state"] == "complete" for trial in fold.trials], dtype=bool)
         trials = np.arange(1, len(values) + 1)
@@ -59,7 +60,7 @@ def plot_training(result: RunResult, method: str) -> Chart:
     -------
     matplotlib.figure.Figure
     """
-    curves = [[epoch["loss"] for epoch in fold.curve] for fold in result.by_method[method]]
+    curves = [[epoch["loss"] for epoch in fold.curve] for fold in result.folds_of(method)]
     return _by_epoch(result, "Training, by fold", "loss", curves)
 
 
@@ -78,7 +79,7 @@ def plot_validation(result: RunResult, method: str) -> Chart:
     -------
     matplotlib.figure.Figure
     """
-    curves = [fold.validation_curve for fold in result.by_method[method]]
+    curves = [fold.validation_curve for fold in result.folds_of(method)]
     return _by_epoch(result, "Validation, by fold", INNER_SCORE, curves)
 
 
@@ -97,8 +98,20 @@ def plot_scales(result: RunResult, method: str) -> Chart:
     -------
     matplotlib.figure.Figure
     """
-    curves = [[epoch["scales"] for epoch in fold.curve] for fold in result.by_method[method]]
-    return _by_epoch(result, "Learned scales, by fold", "scale", curves)
+    return _by_epoch(result, "Learned scales, by fold", "scale", learned_scales(result, method))
+
+
+def has_scales(result: RunResult, method: str) -> bool:
+    """Whether a method learned scales, as MGNN does."""
+    curve = result.folds_of(method)[0].curve
+    return bool(curve) and "scales" in curve[0]
+
+
+def learned_scales(result: RunResult, method: str) -> list[list[list[float]]]:
+    """The scales of each fold, after each epoch."""
+    if not has_scales(result, method):
+        raise InputError(f"{method} learned no scales in this run. Name a method such as mgnn.")
+    return [[epoch["scales"] for epoch in fold.curve] for fold in result.folds_of(method)]
 
 
 def _by_epoch(result: RunResult, title: str, label: str, curves: Sequence[Sequence[Any]]) -> Chart:

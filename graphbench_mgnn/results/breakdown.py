@@ -111,7 +111,9 @@ class Breakdown:
             true = labels == label if name else labels
             place = np.sort(said).searchsorted(said) * bins // len(said)
             for number, own in enumerate(place == one for one in np.unique(place)):
-                count = len(np.unique(people[own]))
+                # Over repeats, a bin holds only part of most people's weight (Kish's size).
+                shares = np.bincount(people[own], weights[own])
+                count = round(shares.sum() ** 2 / (shares**2).sum())
                 mean, observed = (np.average(x[own], weights=weights[own]) for x in (said, true))
                 low, high = wilson(observed, 1.96**2 / count) if name else (observed, observed)
                 if not name and count > 1:

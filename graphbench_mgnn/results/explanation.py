@@ -8,9 +8,9 @@ import pandas as pd
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.data.graphs import to_edges
 from graphbench_mgnn.data.networks import by_network, edge_columns
-from graphbench_mgnn.errors import InputError, require_choice
+from graphbench_mgnn.errors import InputError, option, require_choice
 from graphbench_mgnn.pipeline.patterns import HAUFE, pattern_names
-from graphbench_mgnn.results.positive import CONTROLS
+from graphbench_mgnn.results.positive import names_controls
 from graphbench_mgnn.results.result import RunResult
 from graphbench_mgnn.results.standings import BETTER_THAN_CHANCE, WITHIN_SITES
 
@@ -58,8 +58,8 @@ def explain(
     means, regions = result.samples.class_means, result.samples.regions
     if means is None:
         raise InputError("These graphs don't share their nodes, so no connection can be named.")
-    if top < 1:
-        raise InputError(f"--top (in Python, top=) must be at least 1, not {top}.")
+    if not isinstance(top, int | np.integer) or top < 1:
+        raise InputError(f"{option('top')} must be a whole number of at least 1, not {top}.")
     method, ranking = _chosen(result, method, ranking)
     patterns = _patterns(result, method)
     if ranking == HAUFE:
@@ -97,7 +97,7 @@ def _chosen(result: RunResult, method: str | None, ranking: str | None) -> tuple
         able = [name for name in result.by_method if rankings_of(result, name)]
         raise InputError(
             f"{method or 'This run'} has no ranking of connections: it is a reference, its output "
-            "is constant, or an earlier release trained it (then use run --retrain). "
+            f"is constant, or an earlier release trained it (then run it into a new folder). "
             f"These have one: {', '.join(able) or 'none'}."
         )
     usual = result.record["methods"][method]["ranking"]
@@ -128,7 +128,7 @@ def _signed(result: RunResult, patterns: Array) -> tuple[str, dict[str, Array]]:
     if len(mean) == 1:
         return towards, {"pattern": mean[0] if place else -mean[0]}
     each = {f"pattern_{name}": own for name, own in zip(result.classes, mean, strict=True)}
-    controls = [c for c in result.classes if CONTROLS.search(c.casefold().replace("_", " "))]
+    controls = list(filter(names_controls, result.classes))
     if len(controls) == 1 and not result.positive:  # all the other classes are the patients
         return f"all but {controls[0]}", {"pattern": -each[f"pattern_{controls[0]}"]} | each
     return towards, {"pattern": mean[place]} | each
@@ -145,8 +145,7 @@ def _cautions(result: RunResult, method: str, edges: pd.DataFrame, folds: int) -
         cautions.append(f"The data are simulated.{found}")
     if not standings.holds(BETTER_THAN_CHANCE, method):
         cautions.append(
-            f"{method} is no better than chance here, as far as can be told, "
-            "so these connections may be noise."
+            f"{method} is not shown to be better than chance, so these connections may be noise."
         )
     elif standings.holds(WITHIN_SITES, method) is False:
         cautions.append(

@@ -25,9 +25,13 @@ def positive_class(classes: Sequence[str], named: object = None) -> str | None:
         return class_named(classes, str(named))
     if len(classes) != 2:
         return None
+    return max(reversed(classes), key=lambda name: (not names_controls(name), _has(PATIENTS, name)))
 
-    def like_patients(name: str) -> tuple[bool, bool]:
-        words = name.casefold().replace("_", " ")
-        return not CONTROLS.search(words), bool(PATIENTS.search(words))
 
-    return max(reversed(classes), key=like_patients)
+def names_controls(name: str) -> bool:
+    """Whether a class is named like a control group."""
+    return _has(CONTROLS, name)
+
+
+def _has(words: re.Pattern[str], name: str) -> bool:
+    return bool(words.search(name.casefold().replace("_", " ")))

@@ -1,4 +1,4 @@
-"""One ranking over tasks that share people. docs/suite.md gives the method and its calibration."""
+"""One ranking over tasks that share people. docs/suite.md gives the method."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xxhash
-from scipy.special import stdtrit
 
 from graphbench_mgnn.data.relatives import number_people
 from graphbench_mgnn.results.scoring import Fold, Resampled, Scorer, family_weights
@@ -134,9 +133,8 @@ def _mean(parts: list[Contrast], independent: bool) -> Contrast:
 
 
 def _interval(contrast: Contrast, limit: float) -> dict[str, float]:
-    half = float(stdtrit(contrast.freedom, 0.975) * contrast.error)
-    middle = contrast.difference
-    return {"low": max(middle - half, -limit), "high": min(middle + half, limit)}
+    low, high = map(float, contrast.interval)
+    return {"low": max(low, -limit), "high": min(high, limit)}
 
 
 def _against_each(

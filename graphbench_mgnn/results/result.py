@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from graphbench_mgnn.errors import InputError, reading
+from graphbench_mgnn.errors import InputError, reading, require_choice
 from graphbench_mgnn.io.files import write_atomically
 from graphbench_mgnn.io.spreadsheet import write_csv
 from graphbench_mgnn.results.folder import RECORD, RunFolder, read_record, to_json
@@ -48,7 +48,7 @@ class RunResult:
 
     @classmethod
     def load(cls, run: str | Path) -> Self:
-        folder = RunFolder(Path(run))
+        folder = RunFolder(Path(run).expanduser())
         record, samples = read_record(folder.path), RunSamples.load(folder.path)
         classes = len(record["data"]["classes"])
         with reading(str(folder.path / RECORD)):
@@ -114,6 +114,11 @@ class RunResult:
             n: one["variant_failure"] for n, one in methods if "variant_failure" in one
         }
 
+    def folds_of(self, method: str) -> list[FoldResult]:
+        """A finished method's results, in the order of `samples.splits`."""
+        require_choice("finished method of this run", method, self.by_method)
+        return self.by_method[method]
+
     def _each_fold(self) -> Iterator[tuple[dict[str, Any], Split, FoldResult]]:
         for name, results in self.by_method.items():
             for split, result in zip(self.samples.splits, results, strict=True):
@@ -151,18 +156,20 @@ class RunResult:
     def hyperparameters(self) -> pd.DataFrame:
         """What each fold chose."""
         return _table(
-            key | without_folders(result.parameters) for key, _, result in self._each_fold()
+            _with_parameters(key, result.parameters) for key, _, result in self._each_fold()
         )
 
     @cached_property
     def trials(self) -> pd.DataFrame:
         """Every trial. `value` is its inner score: AUROC, or a regression's objective."""
         return _table(
-            key
-            | {"trial": number}
-            | {name: trial[name] for name in ("state", "value", "epochs")}
-            | {"error": trial["error"] and error_type(trial["error"])}
-            | without_folders(trial["parameters"])
+            _with_parameters(
+                key
+                | {"trial": number}
+                | {name: trial[name] for name in ("state", "value", "epochs")}
+                | {"error": trial["error"] and error_type(trial["error"])},
+                trial["parameters"],
+            )
             for key, _, result in self._each_fold()
             for number, trial in enumerate(result.trials)
         )
@@ -282,6 +289,12 @@ class RunResult:
         """The subjects that were left out, with the `reason`."""
         rows = [(name, why) for why, names in self.samples.excluded.items() for name in names]
         return pd.DataFrame(rows, columns=["subject", "reason"])
+
+
+def _with_parameters(row: Row, parameters: Row) -> Row:
+    """The row with a column per parameter. One named like a column, as `method`, gets `param_`."""
+    shown = without_folders(parameters).items()
+    return row | {f"param_{name}" if name in row else name: value for name, value in shown}
 
 
 def _table(rows: Iterator[dict[str, Any]]) -> pd.DataFrame:

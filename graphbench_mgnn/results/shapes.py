@@ -70,6 +70,19 @@ RECORD = {
     "pooled": bool,
     "methods": Each(METHOD | {"status": str}),
 }
+SUITE = {
+    "suite": {"name": str, "version": str, "size": int},
+    "tasks": Each({"cohort": str, "metric": METRICS, "data": DATA, "protocol": PROTOCOL}),
+    "methods": Each(
+        {"reference": bool, "tuned": bool, "citation": str, "published": dict | None}
+        | {"settings": dict, "seconds": Number, "tasks": Each(Each(Number)), "lacks": Each(str)}
+    ),
+    "comparisons": [
+        {"method": str, "against": str, "tasks": int}
+        | dict.fromkeys(("difference", "low", "high", "p"), Number)
+    ],
+    "focus": str | None,
+}
 FOLD = {
     "parameters": dict,
     "trials": [

@@ -68,20 +68,15 @@ class Uncertainty:
     factor: float
 
     @classmethod
-    def of(cls, scorer: Scorer, tested: Array, separate_test: bool) -> "Uncertainty":
-        """For scores of the `tested` rows, in folds that are not small."""
-        rows = np.unique(tested)
-        freedom = scorer.task.freedom(scorer.labels[rows], scorer.families[rows])
-        return cls(len(np.unique(scorer.families[rows])), freedom, 1 if separate_test else 2)
-
-    @classmethod
     def of_folds(cls, scorer: Scorer, folds: Sequence[Fold], separate_test: bool) -> "Uncertainty":
-        """For scores of these folds, which are any one method's."""
-        plain = cls.of(scorer, np.concatenate([fold.rows for fold in folds]), separate_test)
+        """The uncertainty of scores on these folds, which may be any one method's."""
+        rows = np.unique(np.concatenate([fold.rows for fold in folds]))
+        units = len(np.unique(scorer.families[rows]))
+        freedom = scorer.task.freedom(scorer.labels[rows], scorer.families[rows])
         parts = 1 if scorer.pooled else len(folds) / len({fold.repeat for fold in folds})
         # A Bayesian bootstrap of a mean of m finds only (m − 1) / (m + 1) of its variance.
-        fewest = max((plain.freedom + 1 if scorer.task.classes else plain.units) / parts, 5)
-        return replace(plain, factor=plain.factor * (fewest + 1) / (fewest - 1))
+        fewest = max((freedom + 1 if scorer.task.classes else units) / parts, 5)
+        return cls(units, freedom, (1 if separate_test else 2) * (fewest + 1) / (fewest - 1))
 
     def _sampling(self, score: Resampled) -> float:
         return self.factor * float(score.replicates.var())

@@ -39,7 +39,7 @@ def evaluate_suite(
     tasks: Tasks = OPEN,
     *,
     against: str | None = None,
-    only: Names = (),
+    only: Names | None = None,
     focus: str | None = None,
     data_dir: str | Path | None = None,
     repeats: int | None = None,
@@ -47,7 +47,7 @@ def evaluate_suite(
     seed: int | None = None,
     settings: Settings | None = None,
     quick: bool = False,
-    retrain: Names = (),
+    retrain: Names | None = None,
     jobs: int | None = None,
     memory: float | None = None,
     device: str = "cpu",
@@ -98,13 +98,13 @@ def evaluate_suite(
     if not (selected or against):
         raise InputError(f"Name the methods to run, with {option('methods')}.")
     resources = Resources.of(jobs, memory, device, scheduler, debug)
-    chosen = suite.chosen(_names(only))
+    chosen = suite.chosen(_names(only or ()))
     columns = chosen_columns(columns, [task.name for task in chosen])
     variants = with_variants(selected, settings)[0]
     if focus is not None:
         known = [*(method.name for method in variants), *(published_names() if against else ())]
         require_choice("method to focus on", focus, known)
-    folder = None if out is None else _suite_folder(Path(out))
+    folder = None if out is None else _suite_folder(Path(out).expanduser())
     given = {"repeats": repeats, "trials": trials, "seed": seed}
 
     runs: dict[str, Run] = {}
@@ -116,7 +116,7 @@ def evaluate_suite(
                 selected, names, dataset, against, settings, **_rules(task, dataset, given, quick)
             )
             own = None if folder is None else RunFolder(folder / "tasks" / slug(task.name))
-            runs[task.name] = Run(experiment, resources, own, retrain, task.name)
+            runs[task.name] = Run(experiment, resources, own, retrain or (), task.name)
         if progress:
             say(f"{task.name}: {data_sentence(describe(dataset))}", error=True)
             if isinstance(task.dataset, Path):

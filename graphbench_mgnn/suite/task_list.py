@@ -71,7 +71,7 @@ def read_suite(tasks: Tasks = OPEN) -> Suite:
 
 
 def _keys(table: Mapping[str, Any]) -> dict[str, Any]:
-    return {key.lower().replace("-", "_"): value for key, value in table.items()}
+    return {str(key).lower().replace("-", "_"): value for key, value in table.items()}
 
 
 def _suite(content: Mapping[str, Any], name: str, folder: Path) -> Suite:
@@ -97,6 +97,8 @@ def _suite(content: Mapping[str, Any], name: str, folder: Path) -> Suite:
 def _task(table: dict[str, Any], folder: Path) -> SuiteTask:
     dataset, name, cohort = (table.pop(key, None) for key in ("dataset", "name", "cohort"))
     rules = {rule: table.pop(rule) for rule in RULES if rule in table}
+    if not isinstance(rules.get("deconfound", ""), str | list | tuple | None):
+        raise InputError('deconfound must name columns, as in deconfound = "age,site".')
     if isinstance(dataset, Cohort):
         if table:
             raise InputError(f"{listed(table)} can't apply to a dataset that is already loaded.")

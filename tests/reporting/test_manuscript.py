@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.svm import LinearSVR
 
 from graphbench_mgnn import evaluate, registry
 from graphbench_mgnn.data.cohort import Cohort
 from graphbench_mgnn.data.description import describe
 from graphbench_mgnn.datasets import credit
 from graphbench_mgnn.reporting.bibliography import Bibliography, works_in
+from graphbench_mgnn.reporting.manuscript import Manuscript
 from tests.cohorts import aged, cohort, symmetric, write_cohort
 
 RNG = np.random.default_rng(0)
@@ -58,6 +60,8 @@ def test_every_built_in_method_and_cohort_has_its_full_reference():
     assert [text for text in texts if text and not works_in(text)] == []
     assert works_in(credit.ADHD200) == ["adhd2012", "bellec2017"]
     assert works_in("He et al. (2020), Momentum contrast") == []
+    assert works_in("Wang et al. (2019), Dynamic graph attention for fMRI") == []
+    assert works_in("Lee (2020), Deep neural networks and the brain") == []
 
 
 def test_a_users_citation_stays_text_in_bibtex():
@@ -112,3 +116,9 @@ def test_every_further_check_has_its_line_its_section_and_its_sentence(make, met
         sensitivity = results.diagnostics.set_index("method")["sensitivity"]["krr"]
         assert f"krr has sensitivity {sensitivity:.2f}" in said
         assert f"ROC for {results.positive}" in (tmp_path / "figures/roc.svg").read_text("utf-8")
+
+
+def test_a_method_is_described_as_what_it_is_and_not_by_its_name():
+    results = evaluate(["lr", {"svm": LinearSVR()}], aged(), trials=0, jobs=1, progress=False)
+    models = Manuscript(results.standings).paragraphs()[1]
+    assert "linear regression (lr; Hoerl and Kennard, 1970) and svm." in models

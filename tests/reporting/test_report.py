@@ -77,7 +77,7 @@ def test_noise_is_called_noise_and_plugins_can_rank_edges():
 
     results = evaluate("bayes,svm", cohort(nodes=40, effect=0), trials=0, **HERE)
     explanation = results.explain("bayes", top=5, ranking="gap")
-    assert "no better than chance" in explanation.cautions[0]
+    assert "not shown to be better than chance" in explanation.cautions[0]
     assert "unstable" in explanation.cautions[1]
     with pytest.raises(InputError, match=r"ranking of svm 'gap'.* Choices: haufe\."):
         results.explain("svm", ranking="gap")

@@ -179,3 +179,15 @@ def test_a_method_that_needs_further_data_is_one_method_on_every_task():
     results = evaluate_suite("mgnn-plus", two_tasks(), **CHEAP)
     assert list(results.ranking["method"]).count("mgnn-plus") == 1
     assert not results.record["methods"]["mgnn-plus"]["lacks"]
+
+
+@pytest.mark.parametrize("rule", ["split", "balance", "deconfound"])
+def test_a_rule_of_the_wrong_type_is_refused_by_name(rule):
+    with pytest.raises(InputError, match=rule):
+        evaluate_suite("krr", [{"dataset": cohort(), rule: 3}], **CHEAP)
+
+
+def test_a_damaged_ranking_is_refused_by_name(cli, tmp_path):
+    (tmp_path / "suite.json").write_text('{"methods": {}}')
+    code, printed = cli("report", tmp_path)
+    assert (code, "suite.json: is damaged" in printed) == (2, True)

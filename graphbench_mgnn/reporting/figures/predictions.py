@@ -7,7 +7,7 @@ import numpy as np
 
 from graphbench_mgnn import metrics
 from graphbench_mgnn.arrays import Array
-from graphbench_mgnn.errors import InputError, require_choice
+from graphbench_mgnn.errors import InputError
 from graphbench_mgnn.reporting.figures.chart import (
     Chart,
     Marks,
@@ -26,11 +26,11 @@ MOST_POINTS = 2000
 
 def predicted_rows(result: RunResult, method: str, task: str | None = None) -> tuple[Array, Array]:
     """The rows that were tested, in all repeats, and their predictions."""
-    require_choice("finished method of this run", method, result.by_method)
-    if task not in (None, "classification" if result.classes else "regression"):
+    folds = result.folds_of(method)
+    if task not in (None, result.task.name):
         raise InputError(f"This figure is for a {task}, and the run is not one.")
     rows = np.concatenate([split.test for split in result.samples.splits])
-    return rows, np.concatenate([fold.predicted for fold in result.by_method[method]])
+    return rows, np.concatenate([fold.predicted for fold in folds])
 
 
 def _weights(result: RunResult, rows: Array) -> Array:

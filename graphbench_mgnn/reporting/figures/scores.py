@@ -72,17 +72,20 @@ def plot_score_against_time(result: RunResult) -> Chart:
     """
     metric = result.standings.objective
     methods = {name: result.record["methods"][name] for name in _shown(result, metric)}
-    seconds = [max(method["seconds"], 0.01) for method in methods.values()]
-    styles = zip(methods.items(), seconds, cycle(COLOURS), cycle("os^Dvx"))
-    return Chart(
-        titled(result.record, "Score against time"),
-        "seconds on one core, all folds",
-        METRIC_NAMES[metric],
-        [
-            Marks([time], [method["scores"][metric]["mean"]], colour, "", marker, shortened(name))
-            for (name, method), time, colour, marker in styles
-        ],
-        size=(3.1, max(2.3, 0.17 * len(methods))),
-        xlim=(min(seconds) / 3.3, max(seconds) * 3.3),
-        log_x=True,
-    )
+    points = {name: (m["seconds"], m["scores"][metric]["mean"]) for name, m in methods.items()}
+    title = titled(result.record, "Score against time")
+    return time_scatter(title, "seconds on one core, all folds", METRIC_NAMES[metric], points)
+
+
+def time_scatter(
+    title: str, xlabel: str, ylabel: str, points: dict[str, tuple[float, float]]
+) -> Chart:
+    """A marker at each method's (seconds, score), on a logarithmic axis of time."""
+    seconds = [max(time, 0.01) for time, _ in points.values()]
+    styles = zip(points.items(), seconds, cycle(COLOURS), cycle("os^Dvx"))
+    marks = [
+        Marks([time], [score], colour, "", marker, shortened(name))
+        for (name, (_, score)), time, colour, marker in styles
+    ]
+    size, xlim = (3.1, max(2.3, 0.17 * len(points))), (min(seconds) / 3.3, max(seconds) * 3.3)
+    return Chart(title, xlabel, ylabel, marks, size=size, xlim=xlim, log_x=True)

@@ -1,14 +1,13 @@
 """Figures of a suite's ranking."""
 
 from collections.abc import Sequence
-from itertools import cycle
 from typing import Any
 
 import numpy as np
 
 from graphbench_mgnn.reporting.figures.chart import Chart, Marks, shortened
-from graphbench_mgnn.reporting.figures.scores import LINE_HEIGHT
-from graphbench_mgnn.reporting.palette import BLUE, COLOURS, GREY
+from graphbench_mgnn.reporting.figures.scores import LINE_HEIGHT, time_scatter
+from graphbench_mgnn.reporting.palette import BLUE, GREY
 from graphbench_mgnn.reporting.suite.summary import Summary
 from graphbench_mgnn.reporting.text import printable
 from graphbench_mgnn.results.standings import ALPHA
@@ -67,18 +66,7 @@ def rivals_chart(summary: Summary) -> Chart:
 
 def time_chart(summary: Summary) -> Chart:
     """Each ranked method's score against the time that it took."""
-    methods = {name: summary.methods[name] for name in summary.ranked}
-    seconds = [max(method["seconds"], 0.01) for method in methods.values()]
-    styles = zip(methods.items(), seconds, cycle(COLOURS), cycle("os^Dvx"))
-    return Chart(
-        _titled(summary, "Score against time"),
-        "seconds on one core, all tasks",
-        SCORE_LABEL,
-        [
-            Marks([time], [method["score"]], colour, "", marker, shortened(name))
-            for (name, method), time, colour, marker in styles
-        ],
-        size=(3.1, max(2.3, 0.17 * len(methods))),
-        xlim=(min(seconds) / 3.3, max(seconds) * 3.3),
-        log_x=True,
-    )
+    methods = summary.methods
+    points = {name: (methods[name]["seconds"], methods[name]["score"]) for name in summary.ranked}
+    title = _titled(summary, "Score against time")
+    return time_scatter(title, "seconds on one core, all tasks", SCORE_LABEL, points)

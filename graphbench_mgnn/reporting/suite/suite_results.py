@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from graphbench_mgnn.errors import InputError
+from graphbench_mgnn.errors import InputError, reading
 from graphbench_mgnn.io.files import write_atomically
 from graphbench_mgnn.io.spreadsheet import write_csv
 from graphbench_mgnn.reporting.figures.chart import Chart, Plot
@@ -15,6 +15,7 @@ from graphbench_mgnn.reporting.run_results import Results
 from graphbench_mgnn.reporting.suite import charts, score_tables
 from graphbench_mgnn.reporting.suite.summary import Summary
 from graphbench_mgnn.results.folder import read_json, to_json
+from graphbench_mgnn.results.shapes import SUITE, require_shape
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,6 +44,8 @@ class SuiteResults:
         """The ranking in a suite's folder, without `runs`."""
         if "methods" not in (record := read_json(folder / RECORD)):
             raise InputError(f"{folder} is unfinished. Repeat its `suite` command to continue it.")
+        with reading(str(folder / RECORD)):
+            require_shape(record, SUITE)
         return cls(record, folder=folder)
 
     @property
@@ -156,7 +159,7 @@ class SuiteResults:
         """
         from graphbench_mgnn.reporting.suite.report import write_report
 
-        return write_report(self.summary, Path(folder))
+        return write_report(self.summary, Path(folder).expanduser())
 
     def save(self, folder: Path, columns: Columns = None) -> None:
         for name in TABLES:
