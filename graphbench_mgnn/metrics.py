@@ -16,6 +16,7 @@ def person_weights(people: Array) -> Array:
 
 
 def label_metrics(true: Array, predicted: Array, weights: Array) -> dict[str, Array]:
+    """Accuracy, balanced accuracy, and precision and recall weighted by class size."""
     classes = np.unique(true)[:, None]
     is_true, is_predicted = true == classes, predicted == classes
     support, claimed, hits = (
@@ -79,6 +80,7 @@ def correlation(true: Array, predicted: Array, weights: Array, sites: Array | No
 
 
 def mean_of_defined(values: list[Array], sizes: list[float] | None = None) -> Array:
+    """The mean of the values that aren't NaN, weighted by `sizes` if those are given."""
     defined = [n for n, value in enumerate(values) if not np.isnan(value[0])]
     if not defined:
         return values[0]

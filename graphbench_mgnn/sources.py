@@ -26,7 +26,7 @@ class Declaration:
 
 
 def syntax_tree(file: Path) -> ast.Module:
-    """Empty for a file that isn't valid Python, whose error shows when it is run."""
+    """A file's syntax tree. It is empty for invalid Python, whose error shows when it is run."""
     try:
         return _parsed(file.read_bytes())
     except (OSError, SyntaxError, ValueError):

@@ -36,7 +36,7 @@ class Predictions:
 
 @dataclass(frozen=True)
 class Classification:
-    """Labels are positions in `classes`."""
+    """Predicting a class. Labels are positions in `classes`."""
 
     classes: tuple[str, ...]
 
@@ -84,7 +84,7 @@ class Classification:
 
 @dataclass(frozen=True)
 class Regression:
-    """Labels are the target's own values."""
+    """Predicting a number. Labels are the target's own values."""
 
     classes: ClassVar[tuple[str, ...]] = ()
     name: ClassVar[str] = "regression"
@@ -135,7 +135,7 @@ TASKS = (Classification.name, Regression.name)
 
 
 def task_of(classes: list[str] | tuple[str, ...]) -> Task:
-    """A target without classes is a number."""
+    """The task for a target with these classes: a regression if there are none."""
     return Classification(tuple(classes)) if classes else Regression()
 
 

@@ -101,7 +101,7 @@ class DatasetOptions:
         return load_cohort(dataset, **(self.keywords() | overrides))
 
     def keywords(self) -> dict[str, Any]:
-        """With a dataset's own options, from `--option`, among the others."""
+        """The keywords of `load_dataset`, with a dataset's own from `--option` among them."""
         options = dict(self.given)
         if "also" in options:
             others = parse_assignments(options["also"], "--also", "NAME=DATASET").items()

@@ -52,7 +52,10 @@ BALANCED = {
 
 @dataclass
 class Manuscript:
-    """Writing the `paragraphs` fills the `bibliography`. `top` is the explanation that is shown."""
+    """A run's methods as `paragraphs`. Writing them fills the `bibliography`.
+
+    top: the explanation that the report shows.
+    """
 
     standings: Standings
     positive: str | None = None

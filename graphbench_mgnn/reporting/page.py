@@ -24,7 +24,7 @@ WIDE_INCHES = 9
 
 @dataclass(frozen=True)
 class Picture:
-    """`file` is its name under `figures/`, ending in .svg or .png.
+    """A figure of a page. `file` is its name under `figures/`, ending in .svg or .png.
 
     draw_narrow: the same for a phone, if the figure is too wide for one.
     """
@@ -37,7 +37,7 @@ class Picture:
 
 @dataclass(frozen=True)
 class Section:
-    """Without a title it continues the one before. A `folded` one opens on a click."""
+    """A part of a page. Untitled, it continues the last; if `folded`, it opens on a click."""
 
     title: str
     text: Sequence[str] = ()
@@ -71,7 +71,7 @@ def _source(content: bytes, kind: str) -> str:
 def render(
     title: str, lead: str | Sequence[str], sections: Sequence[Section], figures: Path | None = None
 ) -> str:
-    """The figures are embedded, and also saved in the folder `figures`."""
+    """The page as HTML. Its figures are embedded, and also saved in the folder `figures`."""
 
     def embed(picture: Picture) -> dict[str, object]:
         kind = picture.file.rpartition(".")[2]

@@ -51,7 +51,7 @@ class Estimate:
         self.rates[series] = (before + rate) / 2 if before < 1.5 * rate else rate
 
     def time_left(self) -> float | None:
-        """None while only first folds have been timed, which would overstate it."""
+        """Seconds; None while only first folds have been timed, which would overstate them."""
         if not (self.waiting and (self.in_seconds or self.timed > self.workers)):
             return None
 

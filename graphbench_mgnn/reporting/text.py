@@ -20,7 +20,7 @@ LATEX |= {character: "\\" + character for character in "&%$#_{}"}
 
 
 def printable(text: object) -> str:
-    """Without the control characters that would steer a terminal."""
+    """The text without the control characters that would steer a terminal."""
     return CONTROL.sub("\ufffd", str(text))
 
 
@@ -103,7 +103,7 @@ class Table:
 
 
 def terminal() -> Console:
-    """Piped output isn't squeezed into a terminal's width, unless COLUMNS asks for one."""
+    """The console to print on. Piped output is wide, unless COLUMNS asks for a width."""
     console = Console()
     return console if console.is_terminal or "COLUMNS" in os.environ else Console(width=240)
 

@@ -27,14 +27,14 @@ BALANCING = {
 
 
 def number(value: float, metric: str, digits: int = 3) -> str:
-    """An error is in the target's units, which may be of any size."""
+    """A score as text. MAE is in the target's units, and so gets three significant digits."""
     if metric == "mae" and abs(value) < 100:
         return f"{value:#.3g}"
     return f"{value:z.{0 if abs(value) >= 100 else digits}f}"
 
 
 def p_value(p: float) -> str:
-    """Never rounded up to 0.05 from below."""
+    """As in `p = 0.012`. It is never rounded up to 0.05 from below."""
     if p < 0.001:
         return "p < 0.001"
     return f"p = {min(p, 0.049):.3f}" if p < 0.05 else f"p = {p:.2f}"

@@ -20,7 +20,10 @@ SMALLEST_SUBGROUP = 5  # people
 
 @dataclass(frozen=True)
 class Breakdown:
-    """`resamples` are the run's bootstrap weights, and `positive` is its positive class, if any."""
+    """Computes a method's diagnostics, subgroups and calibration.
+
+    `resamples` are the run's bootstrap weights, and `positive` is its positive class, if any.
+    """
 
     scorer: Scorer
     resamples: Array

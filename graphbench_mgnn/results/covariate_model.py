@@ -14,7 +14,8 @@ from graphbench_mgnn.arrays import Array
 WAVES, SMOOTH_WAVES, WAVES_IN_PAIRS = np.arange(1, 25), 8, 5
 MOST_CATEGORIES, MOST_PAIRED_TERMS = 100, 800
 UPDATES = 7
-TOLL, NEGLIGIBLE = 0.5, 0.1  # degrees of freedom: what a block must earn, and when it is dropped
+# In degrees of freedom: what each block is charged, and below which it is dropped.
+BLOCK_PENALTY, NEGLIGIBLE = 0.5, 0.1
 MOST_JUMPS = 12
 # The squared z that a jump needs, where the curves explain everything and where they explain
 # nothing: the more they explain, the likelier it is that the rest is misfit, and not noise.
@@ -32,7 +33,7 @@ class Terms:
 
     @classmethod
     def of(cls, covariates: pd.DataFrame) -> Self:
-        """Uses no label, so it may see every scan."""
+        """The terms of these covariates. They use no label, so they may come from every scan."""
         alone, paired = zip(*(_blocks(column) for _, column in covariates.items()), strict=True)
         products = [
             _products(first[min(n, len(first) - 1)], second[min(n, len(second) - 1)])
@@ -93,7 +94,7 @@ def _blocks(column: pd.Series) -> tuple[list[Array], list[Array]]:
 
 
 class CovariateModel:
-    """Fitted to (scans, columns) `targets`, with a weight for each scan.
+    """A linear model of the terms, fitted to (scans, columns) `targets` with a weight per scan.
 
     Each block gets its likeliest prior spread, by MacKay's updates, so most blocks vanish.
     """
@@ -114,7 +115,9 @@ class CovariateModel:
             determined = np.bincount(block, 1 - self.inverse.diagonal() / variances)
             left = total - (slopes * (2 * projections[kept] - own @ slopes)).sum()
             noise = max(left / max(people - 1 - determined.sum(), 1), 1e-6 * total / people)
-            spreads = np.bincount(block, (slopes**2).sum(axis=1)) / (determined + TOLL) / noise
+            spreads = (
+                np.bincount(block, (slopes**2).sum(axis=1)) / (determined + BLOCK_PENALTY) / noise
+            )
             stays = ((determined > NEGLIGIBLE) & (spreads > 1e-12))[block]
             kept, variances = kept[stays], spreads[block][stays]
         self.centred = centred[:, self.kept]
@@ -138,7 +141,7 @@ class CovariateModel:
 def predicted(terms: Terms, targets: Array, weights: Array, train: Array, test: Array) -> Array:
     """Predictions for the `test` rows, from the `train` rows' targets and weights."""
     model = CovariateModel(terms[train], targets, weights)
-    if found := _evident(model, terms.jumps[train], targets):
+    if found := _chosen_jumps(model, terms.jumps[train], targets):
         terms = terms.beside(terms.jumps[:, found])
         model = CovariateModel(terms[train], targets, weights)
     return model.predict(terms[test])
@@ -147,12 +150,12 @@ def predicted(terms: Terms, targets: Array, weights: Array, train: Array, test: 
 def unexplained(terms: Terms, targets: Array, weights: Array) -> Array:
     """What the covariates leave of the targets."""
     model = CovariateModel(terms, targets, weights)
-    if found := _evident(model, terms.jumps, targets):
+    if found := _chosen_jumps(model, terms.jumps, targets):
         model = CovariateModel(terms.beside(terms.jumps[:, found]), targets, weights)
     return model.residuals(model.residuals(targets))  # once leaves a shrunken copy of each effect
 
 
-def _evident(model: CovariateModel, jumps: Array, targets: Array) -> list[int]:
+def _chosen_jumps(model: CovariateModel, jumps: Array, targets: Array) -> list[int]:
     """The jumps that explain what curves can't, chosen one by one."""
     found: list[int] = []
     directions = np.zeros((len(jumps), 0))

@@ -81,12 +81,14 @@ def _differences(
 
 
 class RunFolder:
+    """The paths in a run's folder, and the checks that keep two experiments apart."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The operating system releases the lock if the process dies."""
+        """Hold the folder for this process. The operating system releases it if that dies."""
         if self.path.is_file() or (not (self.path / RUN).exists() and any(self.path.glob("[!.]*"))):
             raise InputError(f"{self.path} exists and is not a run folder. {another_out()}")
         self.path.mkdir(parents=True, exist_ok=True)
@@ -131,12 +133,12 @@ class RunFolder:
         return self.path / "methods" / slug(name)
 
     def fold_file(self, name: str, repeat: int, fold: int, published: bool = False) -> Path:
-        """Published predictions are kept apart, so that none is ever taken for a trained one."""
+        """A fold's file. Published ones are kept apart, so that none is taken for a trained one."""
         folder = self.path / "published" / slug(name) if published else self.method_folder(name)
         return folder / f"repeat{repeat}-fold{fold}.npz"
 
     def variant_folder(self, name: str, repeat: int, fold: int) -> Path:
-        """For a fold's results on fewer people, and on shuffled labels."""
+        """The folder of a fold's results on fewer people, and on shuffled labels."""
         return self.fold_file(name, repeat, fold).with_suffix("")
 
     def stored_folds(self) -> int:

@@ -19,7 +19,7 @@ from graphbench_mgnn.results.standings import (
 
 
 def upgraded(record: dict[str, Any], file: Path) -> dict[str, Any]:
-    """Also checks that it is whole. The protocol stays as stored: it names the leaderboard."""
+    """The record in the present format, and checked. Its protocol, which names a board, stays."""
     with reading(str(file)):
         if record["format_version"] == 1:
             data = {"families": record["data"]["people"], "credit": ""} | record["data"]

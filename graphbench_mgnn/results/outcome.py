@@ -18,6 +18,8 @@ RANKING = "ranking:"
 
 @dataclass(frozen=True)
 class Failure:
+    """The error that stopped a unit of work."""
+
     error: str
     traceback: str = ""
 

@@ -21,7 +21,7 @@ def without_folders(value: Any) -> Any:
 
 
 def error_type(error: str) -> str:
-    """An error's message can quote anything, so it stays in the method's `error.txt`."""
+    """An error's type, without its message, which can quote anything."""
     return error.partition(":")[0]
 
 

@@ -31,7 +31,7 @@ class TaskPredictions:
 
 @dataclass(frozen=True)
 class _ScoredTask:
-    """`scores` is by method, then by metric."""
+    """One task's resampled `scores`, by method and then by metric."""
 
     cohort: str
     metric: str
@@ -40,7 +40,7 @@ class _ScoredTask:
     scores: dict[str, dict[str, Resampled]]
 
     def lead(self, name: str, other: str | None) -> Contrast:
-        """Over another method, or over chance, on the common scale."""
+        """A method's lead over another, or over chance, on the common scale."""
         own = self.scores[name][self.metric]
         rival = replace(own - own, by_repeat=np.full_like(own.by_repeat, self.chance))
         if other is not None:
@@ -89,7 +89,7 @@ def rank(
 
 
 def _scored(tasks: Mapping[str, TaskPredictions], seed: int) -> dict[str, _ScoredTask]:
-    """A family gets one weight in each resample, for every task and method of its cohort."""
+    """Score each task. A family has one weight per resample, for all of its cohort's tasks."""
     scored = {}
     for cohort in {task.cohort for task in tasks.values()}:
         own = {label: tasks[label] for label in sorted(tasks) if tasks[label].cohort == cohort}

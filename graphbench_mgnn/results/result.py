@@ -39,7 +39,10 @@ FURTHER_TABLES = (
 
 @dataclass
 class RunResult:
-    """`by_method` holds each finished method's results, in the order of `samples.splits`."""
+    """A run's record, with the predictions behind it, as tables.
+
+    by_method: each finished method's results, in the order of `samples.splits`.
+    """
 
     record: dict[str, Any]
     samples: RunSamples
@@ -83,7 +86,7 @@ class RunResult:
         write_atomically(run / RECORD, to_json(shareable(self.record)))
 
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A file may travel alone, so it says itself if the data are simulated."""
+        """The table, with a column that says so if the data are simulated: files travel alone."""
         return table.assign(data="simulated") if self.record["data"]["simulated"] else table
 
     @property

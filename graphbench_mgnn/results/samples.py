@@ -24,7 +24,7 @@ FILE = "samples.npz"
 
 @dataclass(frozen=True)
 class Split:
-    """Given `validation` rows take the place of inner folds, and are never trained on."""
+    """The rows of one outer fold. `validation` rows replace inner folds, and train nothing."""
 
     repeat: int
     fold: int
@@ -35,8 +35,9 @@ class Split:
 
 @dataclass
 class RunSamples:
-    """`sites` are positions in `site_names`, or −1.
+    """The cohort's labels, groups and folds.
 
+    `sites` are positions in `site_names`, or −1.
     `class_means` is (classes, N, N): under regression, the lower and upper half of the target.
     """
 

@@ -65,7 +65,7 @@ def family_weights(families: int, seed: int) -> Array:
 
 
 def is_pooled(task: Task, labels: Array, splits: Sequence[Split], kind: str) -> bool:
-    """Folds are scored together when they are sites, or when any is too small to score."""
+    """Whether folds are scored together: if they are sites, or any is too small to score."""
     return kind == "site" or not all(task.can_score(labels[split.test]) for split in splits)
 
 

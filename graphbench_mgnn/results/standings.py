@@ -44,6 +44,7 @@ def verdict_of(
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's corrected p-values, in the same order."""
     corrected, running = [1.0] * len(p_values), 0.0
     for rank, position in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         running = max(running, (len(p_values) - rank) * p_values[position])
@@ -63,7 +64,10 @@ def with_holm(pairs: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 @dataclass(frozen=True)
 class Standings:
-    """`record` has `data`, `protocol`, `methods`, `verdicts` and `pairs`, and names nobody."""
+    """Looks up scores, ranks and tests in a run's record, which names nobody.
+
+    The record has `data`, `protocol`, `methods`, `verdicts` and `pairs`.
+    """
 
     record: dict[str, Any]
 
@@ -100,7 +104,7 @@ class Standings:
         return next((v for v in verdicts if (v["question"], v["method"]) == wanted), None)
 
     def holds(self, question: str, method: str = COHORT) -> bool | None:
-        """None if the question wasn't asked."""
+        """Whether the answer is yes; None if the question wasn't asked."""
         verdict = self.answer(question, method)
         return None if verdict is None else bool(verdict["holds"])
 

@@ -37,12 +37,12 @@ class Contrast:
 
     @property
     def p(self) -> float:
-        """One-sided."""
+        """The one-sided p-value."""
         return float(stdtr(self.freedom, -self.difference / self.error))
 
     @property
     def interval(self) -> tuple[float, float]:
-        """95%, of the difference."""
+        """The difference's 95% interval."""
         half = float(stdtrit(self.freedom, 0.975)) * self.error
         return self.difference - half, self.difference + half
 
@@ -82,7 +82,10 @@ class Uncertainty:
         return self.factor * float(score.replicates.var())
 
     def _variance(self, score: Resampled) -> tuple[float, float]:
-        """With its degrees of freedom. Fits or sites add what their test sets don't explain."""
+        """A score's variance, and its degrees of freedom.
+
+        Folds or sites add the spread between them that their test sets don't explain.
+        """
         sampling, parts, repeats = self._sampling(score), score.by_fold, len(score.by_repeat)
         if len(score.by_site):
             parts, repeats = score.by_site, 1
@@ -102,7 +105,7 @@ class Uncertainty:
         return variance / spread if spread > TINY else self.factor / self.units
 
     def interval(self, metric: str, score: Resampled) -> tuple[float, float]:
-        """95%. For a share it is Wilson's, at the effective sample size."""
+        """A score's 95% interval. For a share it is Wilson's, at the effective sample size."""
         if metric in SCALES:
             there, back = SCALES[metric]
             moved = there(score.by_repeat)
@@ -121,13 +124,17 @@ class Uncertainty:
         return wilson(mean, float(stdtrit(freedom, 0.975)) ** 2 * inverse_size)
 
     def above_chance(self, metric: str, score: Resampled, chance: float) -> Contrast:
-        """Without signal no fit is better than another, so their differences add nothing here."""
+        """A score's lead over chance.
+
+        Without signal no fit is better than another, so the spread between folds is left out.
+        """
         variance, freedom = self._variance(replace(score, by_fold=np.zeros(0)))
         if metric not in SCALES:  # a share varies more at chance than near 1
             variance = self._inverse_size(score.mean, variance) * chance * (1 - chance)
         return self._contrast(score.mean - chance, score, variance, freedom, 1)
 
     def between(self, metric: str, first: Resampled, second: Resampled) -> Contrast:
+        """The first score's lead over the second."""
         difference = first - second
         unit = (first.mean + second.mean) / 2 if metric == "mae" else 1
         return self._contrast(difference.mean, difference, *self._variance(difference), unit)

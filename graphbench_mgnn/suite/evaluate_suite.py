@@ -164,7 +164,7 @@ def _suite_folder(folder: Path) -> Path:
 def _rules(
     task: SuiteTask, dataset: Cohort, given: Mapping[str, int | None], quick: bool
 ) -> dict[str, Any]:
-    """The caller's rules come first, then the list's. Classifiers are tuned for what is ranked."""
+    """A task's protocol: the caller's rules, then the list's. Classes are ranked by AUROC."""
     rules = {"objective": "auroc" if dataset.classes else None, "quick": quick} | task.rules
     if rules.get("split") != "site":  # held-out sites would be the same in every repeat
         families = len(np.unique(dataset.families))

@@ -32,7 +32,7 @@ def suite_record(
     runs: Mapping[str, RunResult],
     rivals: Mapping[str, Rivals | None],
 ) -> dict[str, Any]:
-    """`cohorts`, `runs` and `rivals` are by task."""
+    """Rank the methods, and give the suite's record. All three mappings are by task."""
     rows = _rows(runs, rivals)
     predictions = {
         task: TaskPredictions(
@@ -68,7 +68,7 @@ def suite_record(
 def _rows(
     runs: Mapping[str, RunResult], rivals: Mapping[str, Rivals | None]
 ) -> dict[str, dict[str, _Row]]:
-    """By method, then by task. No row mixes two methods that have the same name."""
+    """The rows by method, then by task. None mixes two methods that have the same name."""
     rows: dict[str, dict[str, _Row]] = {}
     for task, run in runs.items():
         for name, entry in shareable(run.record)["methods"].items():

@@ -22,7 +22,7 @@ Tasks = str | Path | Sequence[Mapping[str, Any]]
 
 @dataclass(frozen=True)
 class SuiteTask:
-    """`rules` are keywords of `evaluate`, and `options` of `load_dataset`."""
+    """One task of a suite. `rules` are keywords of `evaluate`, and `options` of `load_dataset`."""
 
     name: str
     dataset: str | Path | Cohort
@@ -114,7 +114,7 @@ def _task(table: dict[str, Any], folder: Path) -> SuiteTask:
 
 
 def _located(dataset: Any, folder: Path) -> str | Path:
-    """A path starts from the list's folder. A registered name is a path only after `./`."""
+    """A dataset's name, or its path from the list's folder. A known name needs `./` for that."""
     if not isinstance(dataset, str | Path) or dataset == "":
         raise InputError(f"dataset must be a name or a path, not {dataset!r}.")
     path, known = folder / Path(dataset).expanduser(), registry.datasets()

@@ -40,7 +40,10 @@ class Connection:
 
 @dataclass(frozen=True)
 class View:
-    """`axes` are the MNI axes seen. `scale` and `origin` put nilearn's outline in MNI space."""
+    """One projection of the glass brain.
+
+    `axes` are the MNI axes seen. `scale` and `origin` put nilearn's outline in MNI space.
+    """
 
     axes: list[int]
     scale: tuple[float, float]
@@ -104,7 +107,10 @@ def connections_chart(
     dots: Mapping[int, tuple[str, str]] | None = None,
     stacked: bool = False,
 ) -> Chart:
-    """`dots` gives some regions a large dot's colour and meaning. `stacked` suits a phone."""
+    """Connections on a glass brain or, without coordinates, on a circle.
+
+    `dots` gives some regions a large dot's colour and meaning. `stacked` suits a phone.
+    """
     dots, count = dots or {}, len(connections)
     connections = sorted(connections, key=lambda one: -one.weight)[:MOST_CONNECTIONS]
     if count > MOST_CONNECTIONS:
@@ -130,7 +136,7 @@ def connections_chart(
 
 @dataclass(frozen=True)
 class _Drawing:
-    """`names` are the regions drawn, the most important first; `dots`, the colours of some."""
+    """What to draw: the regions' `names`, most important first, and some `dots`' colours."""
 
     connections: list[Connection]
     names: dict[int, str]
@@ -178,7 +184,7 @@ class _Drawing:
         return Chart("", marks=marks, notes=notes, size=size, xlim=xlim, ylim=ylim, bare=True)
 
     def circle(self) -> Chart:
-        """In inches. The circle grows until its labels have room."""
+        """The regions on a circle, in inches. It grows until its labels have room."""
         nodes = sorted(self.names)
         radius = max(1.4, 0.021 * len(nodes))
         angles = np.linspace(0, 2 * np.pi, len(nodes), endpoint=False)

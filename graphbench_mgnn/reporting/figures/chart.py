@@ -135,7 +135,7 @@ def padded(parts: Sequence[Any]) -> Span:
 
 
 def titled(record: dict[str, Any], title: str) -> str:
-    """A figure may travel alone, so it says itself if the data are simulated."""
+    """The title, marked if the data are simulated: a figure may travel alone."""
     return printable(title) + " (simulated)" * bool(record["data"]["simulated"])
 
 

@@ -89,8 +89,6 @@ def plot_leading_methods(result: RunResult) -> Chart:
 def plot_calibration(result: RunResult, method: str | None = None) -> Chart:
     """What was observed against what a method predicted, in equally filled bins, with intervals.
 
-    The method is by default the best.
-
     Parameters
     ----------
     result : Results

@@ -28,7 +28,7 @@ def counted(count: int, thing: str) -> str:
 
 @dataclass(frozen=True)
 class Summary:
-    """`record` has `suite`, `tasks`, `methods`, `comparisons` and `focus`, and names nobody."""
+    """Looks up ranks and comparisons in a suite's record, which names nobody, and words them."""
 
     record: dict[str, Any]
 
@@ -38,7 +38,7 @@ class Summary:
 
     @property
     def methods(self) -> dict[str, dict[str, Any]]:
-        """Best first, and last those that lack a task."""
+        """The methods, best first, and last those that lack a task."""
 
         def place(item: tuple[str, dict[str, Any]]) -> tuple[Any, ...]:
             name, method = item
