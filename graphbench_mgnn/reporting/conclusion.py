@@ -45,8 +45,8 @@ def _evidence(verdict: Verdict, who: str = "", rival: str = "") -> str:
     if verdict["holds"] or verdict["detectable"] is None:
         return said
     if verdict["detectable"] >= 0.995:
-        return f"{said} Even a near-perfect score could have been missed."
-    return f"{said} A true score below about {verdict['detectable']:.2f} could have been missed."
+        return f"{said} In this cohort, the test can miss even a near-perfect score."
+    return f"{said} The test can miss a true score below about {verdict['detectable']:.2f}."
 
 
 def _strongest(verdicts: list[Verdict]) -> Verdict:
@@ -116,7 +116,7 @@ def _added_value(standings: Standings) -> str:
     evidence = f"({best['method']}: a gain in {name} of {gain}, one-sided {p_value(best['p'])})."
     if not best["holds"] and detectable is not None:
         least = detectable - best["estimate"] + best["gain"]
-        evidence += f" A gain below about {least:.2f} could have been missed."
+        evidence += f" The test can miss a gain below about {least:.2f}."
     if best["holds"]:
         return f"Imaging adds to the confounds: {_holders(verdicts)} {evidence}"
     return f"Imaging is not shown to add to the confounds {evidence}"

@@ -19,4 +19,4 @@ def test_80_columns_hold_the_ranking_first_and_a_line_for_each_question(capsys, 
     assert all(re.search(r"\d\.\d\d.*p [=<≤] \d", line) for line in said[:-1])
     assert "sensitivity" in said[-1]
     assert said[0].startswith("No signal is shown")
-    assert all(re.search(r"below about 0.\d+ could have been missed", line) for line in said[:2])
+    assert all("The test can miss a true score below about 0." in line for line in said[:2])
