@@ -33,9 +33,10 @@ from graphbench_mgnn.io.surface.meshes import MeshOptions
 def read_connectomes(
     dataset: str, group: str | None, reader: DatasetOptions
 ) -> tuple[Cohort, Scans]:
-    """A column is read as labels only for `--classes`, since it may be a continuous variable.
+    """Load the cohort of `compare edges`, and choose the column to test.
 
-    The `--target` of a named dataset need not be a column, so it is left to the dataset.
+    A column is read as labels only for `--classes`, since it may be a continuous variable. The
+    `--target` of a named dataset need not be a column, so it is left to the dataset.
     """
     target = reader.given.get("target")
     if "classes" in reader.given:
@@ -67,6 +68,7 @@ def read_connectomes(
 def read_surfaces(
     context: Context, dataset: str, meshes: MeshOptions, group: str | None, reader: DatasetOptions
 ) -> tuple[SurfaceCohort, Scans]:
+    """Load the cohort of `compare surface`, and choose the column to test."""
     if dataset == NAME:
         for_files = [*reader.given, "mesh", "sphere", "masks", "measure"]
         refuse_unused(context, for_files, f"{NAME} reads no files.")
@@ -95,13 +97,19 @@ def read_surfaces(
 def _baselines_first(participants: pd.DataFrame, people: Array) -> Array | None:
     """An order in which each person's first scan is their baseline; None if it is so already.
 
-    `ses-post` sorts before `ses-pre`, and groups would be compared after the treatment.
+    `ses-post` sorts before `ses-pre`, and `ses-12` before `ses-3`, so groups would be compared
+    after the treatment.
     """
     if "session" not in participants:
         return None
-    later = [not EARLIEST.match(str(session)) for session in participants["session"]]
+    sessions = participants["session"].fillna("").astype(str)
+    later = np.array([not EARLIEST.match(session) for session in sessions])
+    # Numbers give an order only if they count the same thing: not in `3 months` and `1 year`.
+    numbered = sessions.str.extract(r"^(\D*)(\d{1,4})(\D*)$")
+    is_counted = len(numbered[[0, 2]].dropna().drop_duplicates()) == 1
+    number = numbered[1].astype(float) if is_counted else np.zeros(len(people))
     order = np.empty(len(people), int)
-    order[np.argsort(people, kind="stable")] = np.lexsort(np.array([later, people]))
+    order[np.argsort(people, kind="stable")] = np.lexsort(np.array([number, later, people]))
     return order if (np.diff(order) < 0).any() else None
 
 

@@ -82,4 +82,9 @@ def _signal(signal: str, mesh: str, surface: "Surface") -> "Array":
     maps = read_maps(Path(signal).expanduser())
     if len(maps) > 1:
         raise InputError(f"{signal} holds an array of {maps.shape}. Pass a file with one map.")
+    if maps.size != len(surface.mesh.coords):
+        raise InputError(
+            f"{signal} has {maps.size:,} values, but the mesh has {len(surface.mesh.coords):,} "
+            "vertices. Pass the --mesh that the map is on."
+        )
     return maps.ravel()

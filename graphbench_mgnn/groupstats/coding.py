@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from graphbench_mgnn.arrays import Array
+from graphbench_mgnn.data.participants import role_of
 from graphbench_mgnn.errors import InputError, listed
 
 MOST_NUMBERED_GROUPS = 5  # a column of more distinct numbers is a continuous variable
@@ -46,7 +47,7 @@ def _indicators(column: pd.Series) -> pd.DataFrame:
 
 def _is_categorical(column: pd.Series) -> bool:
     # Sites are often numbered, and a trend over their numbers would not adjust for them.
-    return not pd.api.types.is_numeric_dtype(column) or str(column.name).casefold() == "site"
+    return not pd.api.types.is_numeric_dtype(column) or role_of(str(column.name)) == "site"
 
 
 def code_covariate(column: pd.Series) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphbench_mgnn.arrays import Array
-from graphbench_mgnn.errors import InputError, listed
+from graphbench_mgnn.errors import InputError, listed, option
 from graphbench_mgnn.groupstats import coding, pairing
 from graphbench_mgnn.groupstats.bases import basis_beyond, centred_basis, check_overlap
 from graphbench_mgnn.groupstats.contrast import Contrast, contrast_of
@@ -178,10 +178,10 @@ def _describe_unused_changes(sample: Sample) -> list[str]:
     if changing := pairing.changing_people(sample.variable, sample.people).sum():
         return [
             f"{sample.name} was compared between people, though it changes within {changing} of "
-            "them. --paired (paired=True in Python) tests those changes instead."
+            f"them. {option('paired', True)} tests those changes instead."
         ]
     if (np.bincount(sample.people) > 1).sum() > len(set(sample.people)) / 2:
-        return ["To compare people's changes, name the sessions with --time (time= in Python)."]
+        return [f"To compare people's changes, name the sessions with {option('time')}."]
     return []
 
 
@@ -194,7 +194,7 @@ def _require_families(families: Families, regressors: int) -> None:
     if families.dimensions.sum() - regressors < 2:
         raise InputError(
             f"{len(families.sizes)} families are too few for this model. Use fewer covariates, "
-            "or check that the family column marks relatives (--family, or families= in Python)."
+            "or check that only relatives share a family."
         )
 
 

@@ -15,7 +15,6 @@ from graphbench_mgnn.groupstats.inference import (
     no_progress,
     require_subjects,
 )
-from graphbench_mgnn.groupstats.linear_model import effects
 from graphbench_mgnn.groupstats.nbs import component_table, network_based_statistic
 
 EDGE_METHODS = ("wmd", "raw", "nbs")
@@ -63,20 +62,10 @@ def judge_edges(
 def _wavelet_tests(
     values: Array, pairs: Array, design: Design, inference: Inference, settings: EdgeSettings
 ) -> Comparison:
-    scores = edge_wavelets.standardized(values)
-    # Every edge's descriptor would repeat the global mean, so it is tested once and taken out.
-    mean = scores.mean(1, keepdims=True)
-    overall = judge(mean[..., None], mean, design, replace(inference, progress=no_progress))
-    estimates = design.contrast.columns  # which would be in standard deviations, if of the scores
-    overall = overall.drop(columns=estimates)
     nodes, regions = len(np.unique(pairs)), None
     if len(pairs) >= max(DENSE * nodes * (nodes - 1) / 2, 2 * nodes):
         _refuse_band_settings(settings)
-        if inference.correction == "permutation":
-            inference.require_permutations(inference.alpha / 2)
-        table, regions = edge_wavelets.judge_dense(scores, pairs, design, inference)
-        table[estimates] = effects(values, design)[estimates]
-        regions = regions.drop(columns=estimates)
+        table, regions = edge_wavelets.dense_tests(values, pairs, design, inference)
         scope = (
             "These connectomes are dense, so wavelets see only edges, regions and the global mean. "
             "An edge is a finding when it differs, and differs beyond its two regions' strengths. "
@@ -87,12 +76,17 @@ def _wavelet_tests(
         transform = edge_wavelets.line_graph_transform(
             pairs, settings.bands, settings.kernel, settings.span
         )
-        table = judge(transform.forward(scores - mean), values, design, inference, True)
+        table = edge_wavelets.sparse_tests(values, transform, design, inference)
         scope = (
             f"A finding speaks of a neighbourhood of about "
             f"{edge_wavelets.neighbourhood_size(transform)} edges around its two regions (90% of "
-            "the widest band's energy), not of one edge."
+            "the widest band's energy), not of one edge. It differs, and differs beyond the "
+            "global mean."
         )
+    # Every edge's descriptor would repeat the global mean, so it is tested once, apart.
+    mean = edge_wavelets.standardized(values).mean(1, keepdims=True)
+    overall = judge(mean[..., None], mean, design, replace(inference, progress=no_progress))
+    overall = overall.drop(columns=design.contrast.columns)  # z-scores have no unit
     statistic = table.attrs["statistic"]
     return Comparison("wmd", table, statistic, scope, design.contrast, (), regions, overall)
 

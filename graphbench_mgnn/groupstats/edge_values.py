@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graphbench_mgnn.arrays import Array
-from graphbench_mgnn.errors import InputError
+from graphbench_mgnn.errors import InputError, option
 
 MIN_PRESENCE = 0.5
 
@@ -40,7 +40,12 @@ def edge_weights(matrices: Array, missing: Array | None = None) -> tuple[Array, 
         )
     values[np.isinf(values)] = np.nan
     if missing is not None:
-        values[missing[:, rows, columns]] = np.nan
+        if np.shape(missing) != matrices.shape:
+            raise InputError(
+                f"missing= must have the matrices' shape, {matrices.shape}, "
+                f"not {np.shape(missing)}."
+            )
+        values[np.asarray(missing, bool)[:, rows, columns]] = np.nan
     return values, np.column_stack([rows, columns])
 
 
@@ -56,15 +61,15 @@ def tested_edges(values: Array, min_presence: float) -> tuple[Array, str]:
         sentence += f", and {(~measured).sum():,} were not measured in every scan"
     if not kept.any():
         raise InputError(
-            f"{sentence}. Check the matrices, lower --min-presence or raise --max-lost "
-            "(min_presence= and max_lost= in Python)."
+            f"{sentence}. Check the matrices, lower {option('min_presence')} or raise "
+            f"{option('max_lost')}."
         )
     return kept, f"{sentence}."
 
 
 def _present(values: Array, min_presence: float) -> Array:
     if not 0 <= min_presence <= 1:
-        raise InputError(f"The least presence is a share from 0 to 1, not {min_presence:g}.")
+        raise InputError(f"{option('min_presence', min_presence)} must be a share from 0 to 1.")
     measured = ~np.isnan(values)
     share = (measured & (values != 0)).sum(0) / measured.sum(0).clip(min=1)
     return np.asarray(share >= min_presence)

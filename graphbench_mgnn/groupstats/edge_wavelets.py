@@ -1,9 +1,12 @@
 """Wavelet tests of connections, through the line graph (Kim et al., ISBI 2015, section 3.3)."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from graphbench_mgnn.arrays import Array
+from graphbench_mgnn.errors import InputError, option
 from graphbench_mgnn.groupstats.design import Design
 from graphbench_mgnn.groupstats.inference import Inference, judge
 from graphbench_mgnn.spectral import WaveletTransform, hammond_bank, line_graph_laplacian
@@ -14,8 +17,9 @@ ENERGY_SHARE = 0.9
 
 
 def standardized(values: Array) -> Array:
-    """Each edge on one scale, whatever the groups, or the heaviest would drown their neighbours."""
-    return np.asarray((values - values.mean(0)) / values.std(0))
+    """Each edge's z-scores, so that the heaviest edges don't drown their neighbours."""
+    deviations = values.std(0, dtype=float)  # in float32, the squares of tiny units are zero
+    return np.asarray((values - values.mean(0)) / deviations.astype(values.dtype))
 
 
 def line_graph_transform(pairs: Array, bands: int, kernel: str, span: float) -> WaveletTransform:
@@ -23,6 +27,8 @@ def line_graph_transform(pairs: Array, bands: int, kernel: str, span: float) -> 
 
     A line graph is a small world: bands as wide as a mesh's would reach the whole brain.
     """
+    if not 0 < span < np.inf:
+        raise InputError(f"{option('span', span)} must be a positive number.")
     laplacian = line_graph_laplacian(pairs)
     mean_degree = max(laplacian.matrix.diagonal().mean() - 2, 1)
     return WaveletTransform(laplacian, hammond_bank(2 * mean_degree, bands, kernel, span))
@@ -37,39 +43,53 @@ def neighbourhood_size(transform: WaveletTransform) -> int:
     return int(np.median((energy < ENERGY_SHARE * energy[:, -1:]).sum(1))) + 1
 
 
-def judge_dense(
-    scores: Array, pairs: Array, design: Design, inference: Inference
+def sparse_tests(
+    values: Array, transform: WaveletTransform, design: Design, inference: Inference
+) -> pd.DataFrame:
+    """Test the neighbourhood of each edge of (subjects, E) weights."""
+    scores = standardized(values)
+    whole, detail = (transform.forward(x) for x in (scores, scores - scores.mean(1, keepdims=True)))
+    return _weaker_test(whole, detail, values, design, inference)
+
+
+def dense_tests(
+    values: Array, pairs: Array, design: Design, inference: Inference
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Tables of edges and of regions, from (subjects, E) standardized weights.
+    """Test the edges and the regions of (subjects, E) weights, each at half of alpha.
 
     A complete graph's line graph has three eigenspaces, so any bands span only the global mean,
     the regions' strengths, and what is left of each edge. These are the last two.
     """
-    incidence = incidence_matrix(pairs)
-    nodes = np.unique(pairs)
+    inference, scores = replace(inference, shared_by=2), standardized(values)
+    incidence, nodes = incidence_matrix(pairs), np.unique(pairs)
     sums = incidence @ scores.T.astype(float)
     strengths = (sums[nodes] / incidence.sum(1)[nodes, None]).T
     fitted = incidence.T @ (np.linalg.pinv((incidence @ incidence.T).toarray(), 1e-9) @ sums)
-    edges = _judge_level(scores - fitted.T, scores, design, inference)
-    regions = _judge_level(strengths - scores.mean(1, keepdims=True), strengths, design, inference)
+    edges = _weaker_test(
+        scores[..., None], (scores - fitted.T)[..., None], values, design, inference
+    )
+    beyond_mean = strengths - scores.mean(1, keepdims=True)
+    regions = _weaker_test(
+        strengths[..., None], beyond_mean[..., None], strengths, design, inference
+    )
     regions.insert(0, "node", nodes)
-    return edges, regions
+    return edges, regions.drop(columns=design.contrast.columns)  # z-scores have no unit
 
 
-def _judge_level(detail: Array, whole: Array, design: Design, inference: Inference) -> pd.DataFrame:
+def _weaker_test(
+    whole: Array, detail: Array, values: Array, design: Design, inference: Inference
+) -> pd.DataFrame:
     """The weaker of two tests: the place differs, and differs beyond the coarser levels.
 
     The second alone won't do: subtracting an affected mean plants its opposite everywhere else.
     """
     # Where the coarser levels explain everything, only rounding error is left.
     detail = detail * (detail.std(0) > 1e-4 * whole.std(0))
-    own, beyond = (judge(x[..., None], whole, design, inference, True) for x in (whole, detail))
-    # Edges and regions are two families, so each gets half of alpha.
-    corrected = np.minimum(2 * np.maximum(own["p_corrected"], beyond["p_corrected"]), 1)
+    own, beyond = (judge(x, values, design, inference, multivariate=True) for x in (whole, detail))
     return own.assign(
         statistic=np.minimum(own["statistic"], beyond["statistic"]),
         rank=beyond["rank"],
         p=np.maximum(own["p"], beyond["p"]),
-        p_corrected=corrected,
-        significant=corrected <= inference.alpha,
+        p_corrected=np.maximum(own["p_corrected"], beyond["p_corrected"]),
+        significant=own["significant"] & beyond["significant"],
     )

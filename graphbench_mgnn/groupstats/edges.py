@@ -68,7 +68,7 @@ def compare_edges(
     groups : array-like of shape (scans,)
         The variable to test: labels, or numbers.
     covariates : pandas.DataFrame or array of shape (scans, k), optional
-        What to adjust for. Text, pandas categories and a column named ``site`` are categories.
+        What to adjust for. Text, pandas categories and a column named like ``site`` are categories.
     method : {"wmd", "raw", "nbs"}, default "wmd"
         Wavelets on the line graph [1]_, a t-test of each edge, or the network-based statistic
         [2]_, which is always judged by permutation.

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from graphbench_mgnn.arrays import Array
-from graphbench_mgnn.errors import InputError
+from graphbench_mgnn.errors import InputError, option
 from graphbench_mgnn.groupstats.answer import Losses
 from graphbench_mgnn.groupstats.design import Design
 
@@ -51,7 +51,7 @@ def scans_to_leave_out(gaps: Array, design: Design, max_lost: float) -> Array:
     No group loses more than the share `max_lost` of its subjects.
     """
     if not 0 <= max_lost < 1:
-        raise InputError(f"The share of scans to lose must be from 0 to under 1, not {max_lost}.")
+        raise InputError(f"{option('max_lost', max_lost)} must be a share from 0 to under 1.")
     subjects, places = gaps.shape
     lacking = gaps.sum(0)
     gaps = gaps[:, (lacking > 0) & (lacking <= max_lost * subjects)]

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import false_discovery_control
 
 from graphbench_mgnn.arrays import Array
-from graphbench_mgnn.errors import InputError, require_choice
+from graphbench_mgnn.errors import InputError, option, require_choice
 from graphbench_mgnn.groupstats.design import Design
 from graphbench_mgnn.groupstats.linear_model import (
     effects,
@@ -34,13 +34,14 @@ def no_progress(task: str, steps: int) -> Callable[[int], object]:
 
 @dataclass(frozen=True)
 class Inference:
-    """How findings are judged."""
+    """How p-values are corrected, and which count as significant."""
 
     correction: str = "permutation"
     permutations: int = 5000
     alpha: float = 0.05
     seed: int = 0
     progress: Progress = field(default=no_progress, repr=False, compare=False)
+    shared_by: int = 1  # the number of tables that share alpha, as edges and regions do
 
     def __post_init__(self) -> None:
         require_choice("correction", self.correction, CORRECTIONS)
@@ -50,20 +51,26 @@ class Inference:
             raise InputError(f"The seed must not be negative, but is {self.seed}.")
         if self.permutations > MOST_PERMUTATIONS:
             raise InputError(f"Use at most {MOST_PERMUTATIONS:,} permutations.")
-        if self.correction == "permutation":
-            self.require_permutations(self.alpha)
-
-    def require_permutations(self, level: float) -> None:
-        if (self.permutations + 1) * level < 1:
+        needed = int(np.ceil(self.shared_by / self.alpha)) - 1
+        if self.correction == "permutation" and self.permutations < needed:
             raise InputError(
                 f"With {self.permutations} permutations nothing can be significant at "
-                f"{self.alpha:g}. Use at least {int(np.ceil(1 / level)) - 1}, and better thousands."
+                f"{self.alpha:g}. Use at least {needed}, and better thousands."
             )
 
     def shuffles(self, design: Design) -> Shuffles:
-        if design.repeats is not None:
-            design.repeats.require_enough(self.alpha)
-        return Shuffles(design, self.permutations, self.seed)
+        """Draw the permutations. Refuses so few people that no effect could be significant."""
+        shuffles = Shuffles(design, self.permutations, self.seed)
+        least = self.shared_by * shuffles.least_possible_p()
+        if least > self.alpha:
+            raw = f"{option('method', 'raw')}, which halves that, or " * (self.shared_by > 1)
+            raise InputError(
+                f"These {len(design.rows)} scans are too few for a permutation test at "
+                f"{self.alpha:g}: however large the effect, its corrected p would be at least "
+                f"{min(least, 1):.2g}. Add people, or try {raw}{option('correction', 'fdr')}, "
+                "which assumes normal data."
+            )
+        return shuffles
 
     def describe(self, design: Design) -> str:
         repeats = design.repeats
@@ -92,7 +99,7 @@ def require_subjects(design: Design, bands: int) -> None:
 def judge(
     features: Array, values: Array, design: Design, inference: Inference, multivariate: bool = False
 ) -> pd.DataFrame:
-    """A row for each place of (subjects, places, bands) features, taken as one family of tests.
+    """Test each place of (subjects, places, bands) features, and correct for all: a row each.
 
     Effect sizes are those of the (subjects, places) `values`. `attrs["statistic"]` names the test.
     """
@@ -118,7 +125,8 @@ def judge(
     elif inference.correction == "fdr":
         corrected = np.atleast_1d(false_discovery_control(p))
     else:
-        corrected = np.minimum(p * places, 1)
+        corrected = p * places
+    corrected = np.minimum(inference.shared_by * corrected, 1)
     name, statistic = reported_statistic(trace, np.sign(contrast[-1, :, 0]), multivariate, design)
     tests = {"statistic": statistic, "rank": rank, "p": p, "p_corrected": corrected}
     table = pd.DataFrame({**tests, "significant": corrected <= inference.alpha})

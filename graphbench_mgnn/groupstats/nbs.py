@@ -25,7 +25,6 @@ def network_based_statistic(
     """
     if not 0 < threshold < np.inf:
         raise InputError(f"The threshold of nbs must be a positive t, not {threshold:g}.")
-    inference.require_permutations(inference.alpha)
     tested, error_df = design.interest.shape[1], design.error_df
     most_p = 2 * stdtr(error_df, -threshold)
     ratio = fdtri(tested, error_df, 1 - most_p)

@@ -74,6 +74,12 @@ class Shuffles:
         kinds = null.reshape(-1, self.permutations)
         return np.asarray(np.max([corrected_p(observed, kind) for kind in kinds], axis=0))
 
+    def least_possible_p(self) -> float:
+        """The p-value of a perfect effect: the share of shuffles that give the same model again."""
+        perfect = self.design.interest.T[None].astype(np.float32)
+        traces = [self.single_band_traces(perfect, block)[0] for block in self.blocks(perfect)]
+        return float(self.corrected_p(np.array(1 / TIE_MARGIN), np.concatenate(traces).min(1)))
+
     def single_band_traces(self, basis: Array, block: slice) -> tuple[Array, Array]:
         """(shuffles, places) traces of float32 (1, places, subjects) bases, and where they rise."""
         products = self._products(basis, block)

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphbench_mgnn.arrays import Array
-from graphbench_mgnn.errors import InputError
 from graphbench_mgnn.groupstats.families import Families
 
 # From a block of the shuffles to their (regressors, shuffles, scans).
@@ -62,16 +61,6 @@ class Repeats:
             return traded.transpose(2, 0, 1).astype(np.float32)
 
         return [reverse] * self._reverses + [exchange] * (not self._are_pairs)
-
-    def require_enough(self, alpha: float) -> None:
-        """Refuse so few people that no effect, however large, could be significant."""
-        units, needed = self.families.max() + 1, int(np.ceil(np.log2(2 / alpha)))
-        if self._reverses and units < needed:
-            raise InputError(
-                f"With {units} {'families' if self._has_relatives else 'people'}, no permutation "
-                f"test of their changes can reach {alpha:g}: that takes {needed}. The corrections "
-                "fdr and bonferroni need fewer, but assume normal data."
-            )
 
     @property
     def textbook_assumptions(self) -> str:

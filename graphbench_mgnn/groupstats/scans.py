@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graphbench_mgnn.arrays import Array
-from graphbench_mgnn.errors import InputError, listed
+from graphbench_mgnn.errors import InputError, listed, option
 from graphbench_mgnn.groupstats.coding import covariate_name
 
 
@@ -70,12 +70,14 @@ def complete_sample(
     table = pd.DataFrame(index=range(len(variable)))
     if covariates is not None:
         table = pd.DataFrame(covariates).rename(columns=covariate_name).infer_objects()
+    if not table.columns.is_unique:
+        raise InputError(f"Give each covariate its own name, not {listed(table.columns)}.")
     given = {"rows of covariates": table, "times": times, "people": people, "families": families}
     for kind, column in given.items():
         if column is not None and len(column) != len(variable):
             raise InputError(f"There are {len(variable)} group labels but {len(column)} {kind}.")
     complete, gaps = np.ones(len(variable), bool), {}
-    for column in [variable, *([] if times is None else [times]), *dict(table.items()).values()]:
+    for column in [variable, *([] if times is None else [times]), *(table[name] for name in table)]:
         missing = (column.isna() | column.astype(object).isin(["", np.inf, -np.inf])).to_numpy()
         complete &= ~missing
         if missing.any():
@@ -86,12 +88,10 @@ def complete_sample(
     if gaps and not drop_incomplete:
         raise InputError(
             f"{'; '.join(gaps.values())}. Fill in the values, or leave those scans out with "
-            "--drop-incomplete (drop_incomplete=True in Python)."
+            f"{option('drop_incomplete', True)}."
         )
-    numbers = (_numbered(labels, len(variable)) for labels in (people, families))
-    everyone = Sample(
-        np.arange(len(variable)), variable, table, times, next(numbers), next(numbers)
-    )
+    people, families = (_numbered(labels, len(variable)) for labels in (people, families))
+    everyone = Sample(np.arange(len(variable)), variable, table, times, people, families)
     note = f"Left out {(~complete).sum()} incomplete scans, which lack {listed(gaps)}."
     return everyone.keep(complete, note)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphbench_mgnn.arrays import Array
-from graphbench_mgnn.errors import InputError
-from graphbench_mgnn.groupstats.surface_values import as_mesh
+from graphbench_mgnn.errors import InputError, option
+from graphbench_mgnn.groupstats.surface_values import as_mask, as_mesh
 from graphbench_mgnn.spectral import (
     FilterBank,
     Mesh,
@@ -74,7 +74,7 @@ def smooth_surface(
     if len(values) != len(mesh.coords):
         raise InputError(f"The mesh has {len(mesh.coords):,} vertices, the map {len(values):,}.")
     columns = values.reshape(len(values), -1)
-    valid = np.isfinite(columns).all(1) & (True if mask is None else np.asarray(mask, bool))
+    valid = np.isfinite(columns).all(1) & as_mask(mask, mesh)
     if not valid.any():
         raise InputError("Every vertex is masked, zero or missing, so there is nothing to smooth.")
     response = partial_inverses(smoothing_bank(mesh, bands, coarsest, kernel))
@@ -102,8 +102,8 @@ def smoothing_bank(mesh: Mesh, bands: int, coarsest: float | None, kernel: str) 
         coarsest = min(max(COARSEST_SHARE * mesh.extent, 4 * mesh.mean_edge), mesh.extent)
     if not mesh.mean_edge < coarsest <= mesh.extent:
         raise InputError(
-            f"--coarsest must lie between the mesh's mean edge, {mesh.mean_edge:.3g} mm, and its "
-            f"size, {mesh.extent:.3g} mm, not {coarsest:g}."
+            f"{option('coarsest', coarsest)} must lie between the mesh's mean edge, "
+            f"{mesh.mean_edge:.3g} mm, and its size, {mesh.extent:.3g} mm."
         )
     return bank_of_widths(mesh, np.geomspace(coarsest, mesh.mean_edge, bands).tolist(), kernel)
 

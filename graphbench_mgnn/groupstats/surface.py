@@ -74,7 +74,7 @@ def compare_surface(
     groups : array-like of shape (scans,)
         The variable to test: labels, or numbers.
     covariates : pandas.DataFrame or array of shape (scans, k), optional
-        What to adjust for. Text, pandas categories and a column named ``site`` are categories.
+        What to adjust for. Text, pandas categories and a column named like ``site`` are categories.
     method : {"wmd", "raw", "spharm"}, default "wmd"
         Hotelling's T² on wavelet descriptors (Kim et al., ISBI 2015), a t-test of each vertex, or
         a t-test after weighted spherical harmonics (Chung et al., 2008).

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphbench_mgnn.arrays import Array
-from graphbench_mgnn.errors import InputError
+from graphbench_mgnn.errors import InputError, option
 from graphbench_mgnn.groupstats.inference import (
     Progress,
     no_progress,
@@ -72,13 +72,13 @@ def _spherical_features(
 ) -> Array:
     if sphere is None:
         raise InputError(
-            "spharm needs the mesh's sphere. Pass --sphere (sphere= in Python), or use wmd or raw."
+            f"spharm needs the mesh's sphere. Pass {option('sphere')}, or use wmd or raw."
         )
     coords = np.asarray(sphere[0] if isinstance(sphere, tuple | list) else sphere)
     if coords.shape != mesh.coords.shape:
         raise InputError(f"The sphere has shape {coords.shape}, but the mesh {mesh.coords.shape}.")
     if not 0 < fwhm <= mesh.extent:
-        raise InputError(f"--fwhm must lie between 0 and {mesh.extent:.3g} mm, not {fwhm:g}.")
+        raise InputError(f"{option('fwhm', fwhm)} must lie between 0 and {mesh.extent:.3g} mm.")
     smoothed = np.zeros_like(signals)
     for part in np.unique(mesh.parts[valid]):
         own = mesh.parts == part

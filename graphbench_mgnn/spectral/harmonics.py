@@ -25,7 +25,7 @@ def spherical_smoothing(signals: Array, sphere: Mesh, width: float, valid: Array
     if degree > min(LARGEST_DEGREE, len(valid) ** 0.5):
         raise InputError(
             f"Smoothing this narrow needs harmonics up to degree {degree}, too many for a sphere "
-            f"of {len(valid):,} vertices (and at most {LARGEST_DEGREE}). Choose a larger --fwhm."
+            f"of {len(valid):,} vertices (and at most {LARGEST_DEGREE}). Choose a larger fwhm."
         )
     directions = _directions(sphere)[valid]
     # The last row smooths the mask. Dividing by it keeps holes from pulling their borders to zero.

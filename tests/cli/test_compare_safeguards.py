@@ -99,6 +99,25 @@ def test_sessions_in_file_names_are_paired_or_the_baseline_is_used(cli, tmp_path
     np.testing.assert_allclose(table["statistic"], expected.statistic, atol=1e-3)
 
 
+def test_groups_are_compared_at_the_session_with_the_lowest_number(cli, tmp_path):
+    command, scans = write_study(tmp_path / "c", "edges"), symmetric(48)
+    for subject, early, late in zip(IDS, scans[::2], scans[1::2], strict=True):
+        (tmp_path / f"c/sub-{subject}.csv").unlink()
+        write_csv(tmp_path / f"c/sub-{subject}_ses-3.csv", early)
+        write_csv(tmp_path / f"c/sub-{subject}_ses-12.csv", late)
+    assert cli(*command, "--group", "diagnosis", "--method", "raw", *QUICK)[0] == 0
+    table = pd.read_csv("out/raw_edges.csv")
+    difference = scans[24::2].mean(0) - scans[:24:2].mean(0)
+    np.testing.assert_allclose(table["estimate"], difference[table["i"], table["j"]], atol=1e-3)
+
+
+def test_a_map_of_another_mesh_is_not_smoothed(cli):
+    np.save("short.npy", np.ones(100))
+    code, printed = cli("smooth", "--mesh", "fsaverage5", "--signal", "short.npy")
+    assert code == 2
+    assert "has 100 values" in printed
+
+
 @pytest.mark.parametrize("kind", ["edges", "surface"])
 def test_the_headline_tells_of_incomplete_scans_and_no_file_names_anyone(cli, tmp_path, kind):
     command = write_study(tmp_path / "private" / "c", kind, family_id=[f"F{i}" for i in IDS])

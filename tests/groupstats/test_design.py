@@ -12,7 +12,7 @@ AGES = np.linspace(60, 80, 20)
 def test_missing_covariates_are_named_or_left_out():
     table = pd.DataFrame({"age": AGES}, index=[f"s{n}" for n in range(20)])
     table.loc[["s3", "s8"], "age"] = np.nan
-    with pytest.raises(InputError, match=r"age is missing for s3, s8.*--drop-incomplete"):
+    with pytest.raises(InputError, match=r"age is missing for s3, s8.*drop_incomplete=True"):
         make_design(GROUPS, table)
     design = make_design(GROUPS, table, drop_incomplete=True)
     assert set(range(20)) - set(design.rows) == {3, 8}
@@ -23,6 +23,8 @@ def test_missing_covariates_are_named_or_left_out():
     [
         ({"age": AGES, "drug": GROUPS == "AD"}, "covariate drug is group in disguise"),
         ({"site": np.arange(20) % 4}, "covariate site is group in disguise"),
+        ({"SITE_ID": np.arange(20) % 4}, "covariate SITE_ID is group in disguise"),
+        (pd.DataFrame(np.eye(20, 2), columns=["a", "a"]), "its own name"),
         ({"a": AGES, "b": AGES + (GROUPS == "AD")}, "set a, b is group in disguise"),
         ({"name": list("abcdefghijklmnopqrst")}, "too few.*name: 19"),
         ({"age": AGES[:5]}, "20 group labels but 5 rows"),

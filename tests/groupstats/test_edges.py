@@ -120,6 +120,38 @@ def test_a_global_effect_is_reported_once(reach):
     assert (result.regions is None) == (reach == 3)
 
 
+def test_a_widespread_effect_on_sparse_data_is_not_found_where_it_is_absent():
+    matrices, groups = noise(100, 60)
+    matrices[groups] += 2 * among(60, range(36))
+    matrices *= abs(np.subtract.outer(range(60), range(60))) <= 3
+    found = found_pairs(compare_edges(matrices, groups, permutations=199))
+    assert len(found) > 50
+    assert all(i < 39 for i, _ in found)
+
+
+@pytest.mark.parametrize(
+    ("method", "pairs", "fewest"),
+    [("raw", None, 8), ("wmd", None, 10), ("raw", "families", 12), ("wmd", "people", 14)],
+)
+def test_so_few_scans_that_no_effect_could_be_found_are_refused(method, pairs, fewest):
+    def compare(scans):
+        matrices, groups = noise(scans, 12)
+        matrices[groups] += 1000 * among(12, [0, 1])
+        together = {pairs: np.arange(scans) // 2} if pairs else {}
+        return compare_edges(matrices, groups, None, method, permutations=2000, **together)
+
+    assert (0, 1) in found_pairs(compare(fewest))
+    with pytest.raises(InputError, match="too few for a permutation test"):
+        compare(fewest - 2)
+
+
+@pytest.mark.parametrize("unit", [1e-26, 1e20])
+def test_findings_do_not_depend_on_the_unit(unit):
+    matrices, groups = noise(40, 12)
+    matrices[groups] += 3 * among(12, [0, 1])
+    assert found_pairs(compare_edges(unit * matrices, groups, permutations=199)) == {(0, 1)}
+
+
 def test_wavelets_find_a_diffuse_effect_on_sparse_data_that_raw_misses():
     matrices, groups = noise(80, 80)
     matrices[groups] += 0.7 * among(80, range(30, 42))
@@ -134,7 +166,7 @@ def test_the_presence_rule_ignores_groups_and_drops_unmeasured_edges():
     matrices[:11, [0, 1], [1, 0]] = 0
     matrices[groups, 0, 2] = matrices[groups, 2, 0] = 0  # in exactly half: kept
     matrices[3, [0, 3], [3, 0]] = np.nan
-    missing = np.zeros(matrices.shape, bool)
+    missing = np.zeros(matrices.shape, int)
     missing[4, [0, 4], [4, 0]] = True
     result = compare_edges(matrices, groups, method="raw", missing=missing, max_lost=0)
     assert list(result.table.query("i == 0")["j"]) == [2]
@@ -158,6 +190,8 @@ def test_repeated_scans_change_nothing():
         (np.array, {"regions": ["a"] * 30}, "Pass a list as names="),
         (np.array, {"method": "spharm"}, "Unknown edge method"),
         (np.array, {"bands": 4}, "dense.*Remove the option bands"),
+        (lambda m: np.triu(np.tril(m, 2), -2), {"span": 0}, "span=0 must be a positive"),
+        (np.array, {"missing": np.eye(30)}, "must have the matrices' shape"),
         (np.array, {"max_lost": 20}, "from 0 to under 1"),
         (np.array, {"families": [1, 2]}, "60 group labels but 2 families"),
         (np.array, {"families": np.arange(60) % 2}, "2 families are too few"),

@@ -216,7 +216,7 @@ def test_controls_who_were_scanned_once_stay_in_the_comparison():
 @pytest.mark.parametrize(
     ("rows", "model", "options", "message"),
     [
-        ("person < 5", ["session"], {}, "With 5 people.*takes 6"),
+        ("person < 5", ["session"], {}, "10 scans are too few for a permutation test"),
         ("person < 2", ["session", ["motion"]], {}, "2 people with repeated scans are too few"),
         ("person >= 0", ["arm"], {"paired": True}, "arm changes within nobody"),
         ("person >= 0", ["arm", [], "session"], {"people": None}, "session changes within nobody"),
