@@ -13,9 +13,9 @@ from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.datasets.load import load_cohort
 from graphbench_mgnn.datasets.surface.thinning import patch_profile
 from graphbench_mgnn.groupstats.design import Design
-from graphbench_mgnn.groupstats.edge_methods import EDGE_METHODS, EdgeSettings, judge_edges
+from graphbench_mgnn.groupstats.edge_methods import EDGE_METHODS, EdgeSettings, edge_tests
 from graphbench_mgnn.groupstats.edge_values import MIN_PRESENCE, edge_weights, tested_edges
-from graphbench_mgnn.groupstats.inference import Inference, judge
+from graphbench_mgnn.groupstats.inference import Inference, run_tests
 from graphbench_mgnn.groupstats.surface_methods import SurfaceSettings, surface_features
 from graphbench_mgnn.spectral import Mesh
 
@@ -68,10 +68,10 @@ class RealMaps:
         if isinstance(self.places, Mesh):
             valid = np.ones(maps.shape[1], bool)
             features, _ = surface_features(maps, self.places, valid, method, SurfaceSettings())
-            yield from (judge(features, maps, d.with_spreads(maps), inference) for d in designs)
+            yield from (run_tests(features, maps, d.with_spreads(maps), inference) for d in designs)
             return
         for design in designs:
-            result = judge_edges(maps, self.places, design, method, inference, EdgeSettings())
+            result = edge_tests(maps, self.places, design, method, inference, EdgeSettings())
             yield pd.concat([result.table, result.regions])
 
 

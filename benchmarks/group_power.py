@@ -20,8 +20,8 @@ from scipy.sparse.csgraph import dijkstra
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.datasets.surface.thinning import simulated_thickness
 from graphbench_mgnn.groupstats.design import make_design
-from graphbench_mgnn.groupstats.edge_methods import EDGE_METHODS, EdgeSettings, judge_edges
-from graphbench_mgnn.groupstats.inference import Inference, judge
+from graphbench_mgnn.groupstats.edge_methods import EDGE_METHODS, EdgeSettings, edge_tests
+from graphbench_mgnn.groupstats.inference import Inference, run_tests
 from graphbench_mgnn.groupstats.surface_methods import (
     SurfaceSettings,
     default_widths,
@@ -116,7 +116,7 @@ def surface_trials(data: str, mode: str) -> Iterator[Trial]:
             maps = signals[:, valid] - groups[:, None] * effects[seed][valid]
             design = make_design(groups, equal_spread=mode == "textbook").with_spreads(maps)
             inference = Inference(permutations=PERMUTATIONS, seed=seed)
-            table = judge(both, maps, design, inference)
+            table = run_tests(both, maps, design, inference)
             yield Trial(effect, name, table, planted, near)
 
 
@@ -155,7 +155,7 @@ def edge_trials(data: str, mode: str) -> Iterator[Trial]:
             inference = Inference(permutations=PERMUTATIONS, seed=seed)
             near = np.isin(pairs, nodes).any(1)
             for name, (method, settings) in methods.items():
-                result = judge_edges(changed, pairs, design, method, inference, settings)
+                result = edge_tests(changed, pairs, design, method, inference, settings)
                 yield Trial(effect, name, result.table, planted, near)
                 if result.regions is not None:
                     affected = np.isin(result.regions["node"], nodes)

@@ -35,6 +35,22 @@ def parts_of(roots: Iterable[Any]) -> Iterator[Any]:
     return _walk(roots, _parts)
 
 
+def nested_code(code: CodeType) -> Iterator[CodeType]:
+    """The code, and that of the functions and comprehensions inside it."""
+    yield code
+    for constant in code.co_consts:
+        yield from nested_code(constant) if isinstance(constant, CodeType) else ()
+
+
+def closure_values(function: FunctionType) -> dict[str, Any]:
+    """The variables that a function takes from the functions around it."""
+    values = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # not assigned yet
+            values[name] = cell.cell_contents
+    return values
+
+
 def _walk(roots: Iterable[Any], following: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
     waiting, seen = list(roots), {}
     while waiting:
@@ -77,9 +93,7 @@ def _referred_to(thing: Any) -> Iterable[Any]:
 def _used_by(function: FunctionType) -> list[Any]:
     names, imports = _names_in(function.__code__)
     used = [function.__globals__.get(name) for name in names]
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):  # not filled yet
-            used.append(cell.cell_contents)
+    used += closure_values(function).values()
     for name in imports:
         with suppress(ImportError, ValueError):
             # PyTorch too, so that it is there to be seeded before the function imports it.
@@ -95,12 +109,10 @@ def _used_by(function: FunctionType) -> list[Any]:
 @lru_cache(maxsize=4096)
 def _names_in(code: CodeType) -> tuple[list[str], list[str]]:
     """The global and attribute names that some code uses, and the modules that it imports."""
-    names = list(code.co_names)
-    imports = [one.argval for one in dis.get_instructions(code) if one.opname == "IMPORT_NAME"]
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            names, imports = names + _names_in(inner)[0], imports + _names_in(inner)[1]
-    return names, imports
+    codes = list(nested_code(code))
+    steps = [step for one in codes for step in dis.get_instructions(one)]
+    imports = [step.argval for step in steps if step.opname == "IMPORT_NAME"]
+    return [name for one in codes for name in one.co_names], imports
 
 
 @cache

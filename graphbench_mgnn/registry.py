@@ -4,17 +4,22 @@ Looking a method up imports only the module that registers it, since some take s
 The plugins that a `pyproject.toml` names are run only for a name that nothing else has.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
-from importlib import import_module
-from pathlib import Path
 from typing import Any, TypeVar
 
 from graphbench_mgnn import plugins
+from graphbench_mgnn.discovery import (
+    files_declaring,
+    import_datasets,
+    import_methods,
+    likely_files,
+    method_files,
+    project_declarations,
+)
 from graphbench_mgnn.errors import InputError, unknown
 from graphbench_mgnn.plugins import PACKAGE
-from graphbench_mgnn.sources import COMPUTED, Declaration, declarations, quotes
+from graphbench_mgnn.sources import COMPUTED, declarations
 
 Factory = TypeVar("Factory", bound=Callable[..., Any])
 
@@ -102,7 +107,7 @@ def register_method(
         raise InputError('register_method needs a name, as in @register_method("my-model").')
 
     def decorate(learner: Factory) -> Factory:
-        _claim("method", name, _methods, learner, replace)
+        _check_name("method", name, _methods, learner, replace)
         _methods[name] = Method(
             name,
             learner,
@@ -153,16 +158,17 @@ def register_dataset(name: str, *, replace: bool = False) -> Callable[[Factory],
     """
 
     def decorate(loader: Factory) -> Factory:
-        _claim("dataset", name, _datasets, loader, replace)
+        _check_name("dataset", name, _datasets, loader, replace)
         _datasets[name] = loader
         return loader
 
     return decorate
 
 
-def _claim(
+def _check_name(
     kind: str, name: str, taken: Mapping[str, Any], factory: Callable[..., Any], replace: bool
 ) -> None:
+    """Refuse a name that is reserved or taken, even by a built-in that isn't imported yet."""
     if not getattr(factory, "__module__", "").startswith(f"{PACKAGE}."):
         _load_built_in(kind, name)
     if not name.strip() or "," in name or name in METHOD_SETS:
@@ -176,8 +182,8 @@ def _claim(
 
 def methods() -> dict[str, Method]:
     """Every method. This imports them all, and runs the project's plugins."""
-    for file in _method_files():
-        _import_methods(file)
+    for file in method_files():
+        import_methods(file)
     plugins.load_installed_plugins()
     for file in plugins.project_plugins():
         plugins.load_plugin(file)
@@ -191,7 +197,7 @@ def loaded_methods() -> dict[str, Method]:
 
 def datasets() -> dict[str, Callable[..., Any]]:
     """Every dataset but those of the project's plugins that haven't been run."""
-    _import_datasets()
+    import_datasets()
     plugins.load_installed_plugins()
     return dict(sorted(_datasets.items()))
 
@@ -206,6 +212,7 @@ def find_method(name: str) -> Method | None:
 
 
 def get_method(name: str) -> Method:
+    """The method of this name. If there is none, the error suggests the nearest."""
     if method := find_method(name):
         return method
     names = {*_methods, *built_in_methods(), *project_declarations("method")}
@@ -226,78 +233,38 @@ def select_methods(names: str | Iterable[str], skip_heavy: bool = False) -> list
 def _members(method_set: str) -> Iterable[Method]:
     if method_set == "all":
         return methods().values()
-    for file in _method_files():
+    for file in method_files():
         for declared in declarations(file, "method"):
             sets = declared.options.get("sets", declared.options.get("**", ()))
             if sets is COMPUTED or method_set in sets:
-                _import_methods(file)
+                import_methods(file)
     return [method for method in loaded_methods().values() if method_set in method.sets]
-
-
-def project_declarations(kind: str) -> dict[str, tuple[Path, Declaration]]:
-    """What the project's plugins would register, as far as reading them tells."""
-    return {
-        declared.name: (file, declared)
-        for file in plugins.project_plugins()
-        for declared in declarations(file, kind)
-        if isinstance(declared.name, str)
-    }
 
 
 def load_project_plugin(kind: str, name: str) -> None:
     """Run as few of the project's plugins as it takes to register this method or dataset."""
     registered = _methods if kind == "method" else _datasets
     if name not in registered:
-        for file in _likely_files(plugins.project_plugins(), kind, name):
+        for file in likely_files(plugins.project_plugins(), kind, name):
             plugins.load_plugin(file)
             if name in registered:
                 return
 
 
-def _likely_files(files: list[Path], kind: str, name: str) -> Iterator[Path]:
-    """Those that register the name, else that quote it or compute the names that they register."""
-    yield from _declaring(files, kind, name)
-    yield from (file for file in files if quotes(file, name))
-    yield from _declaring(files, kind, COMPUTED)
-
-
-def _declaring(files: list[Path], kind: str, name: Any) -> list[Path]:
-    if isinstance(name, str) and name.isascii():  # searching is much quicker than parsing
-        files = [file for file in files if name.encode() in file.read_bytes()]
-    return [file for file in files if any(one.name == name for one in declarations(file, kind))]
-
-
 def built_in_methods() -> list[str]:
-    """Their names. This imports only the modules that compute them."""
-    names = {one.name for file in _method_files() for one in declarations(file, "method")}
-    for file in _declaring(_method_files(), "method", COMPUTED):
+    """The built-in methods' names. A module is imported only if it computes those it registers."""
+    names = {one.name for file in method_files() for one in declarations(file, "method")}
+    for file in files_declaring(method_files(), "method", COMPUTED):
         before = set(_methods)
-        _import_methods(file)
+        import_methods(file)
         names |= set(_methods) - before
     return sorted(names - {COMPUTED})
 
 
-def _method_files() -> list[Path]:
-    return sorted((Path(__file__).parent / "methods").glob("[!_]*.py"))
-
-
 def _load_built_in(kind: str, name: str) -> None:
     if kind == "dataset":
-        _import_datasets()
+        import_datasets()
     elif name not in _methods:
-        files = _method_files()
-        for file in _declaring(files, kind, name) or _declaring(files, kind, COMPUTED):
-            _import_methods(file)
-
-
-def _import_methods(file: Path) -> None:
-    import_module(f"{PACKAGE}.methods.{file.stem}")
-
-
-@cache
-def _import_datasets() -> None:
-    """Each module that registers one, and each subpackage. They leave slow imports to loaders."""
-    for path in sorted((Path(__file__).parent / "datasets").iterdir()):
-        is_package = (path / "__init__.py").is_file()
-        if is_package or (path.suffix == ".py" and declarations(path, "dataset")):
-            import_module(f"{PACKAGE}.datasets.{path.stem}")
+        files = method_files()
+        for file in files_declaring(files, kind, name) or files_declaring(files, kind, COMPUTED):
+            import_methods(file)

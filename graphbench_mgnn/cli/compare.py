@@ -59,7 +59,7 @@ def edges(
 
     methods = shared.chosen_methods(method, EDGE_METHODS)
     own_options = {"wmd": ("bands", "span", "kernel"), "nbs": ("threshold",)}
-    shared.require_methods(context, methods, own_options)
+    shared.refuse_unused_method_options(context, methods, own_options)
     folder = shared.empty_folder(out, "compare-edges")
     options = shared.inference_options(correction, permutations, alpha, seed)
     load_plugins(plugins)
@@ -138,7 +138,7 @@ def surface(
 
     methods = shared.chosen_methods(method, SURFACE_METHODS)
     own_options = {"wmd": ("widths", "kernel"), "spharm": ("fwhm", "sphere")}
-    shared.require_methods(context, methods, own_options)
+    shared.refuse_unused_method_options(context, methods, own_options)
     require_choice("format", file_format, FORMATS)
     folder = shared.empty_folder(out, "compare-surface")
     options = shared.inference_options(correction, permutations, alpha, seed)
@@ -168,6 +168,6 @@ def surface(
 
 def _numbers(text: str) -> list[float] | None:
     try:
-        return [float(word) for word in shared.words(text)] or None
+        return [float(word) for word in shared.comma_separated(text)] or None
     except ValueError:
         raise InputError(f"--widths {text} must be numbers with commas, as in 20,10,5.") from None

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from graphbench_mgnn.arrays import Array
-from graphbench_mgnn.cli.group_options import words
+from graphbench_mgnn.cli.group_options import comma_separated
 from graphbench_mgnn.data.participants import clean_labels, find_column, typed_column
 from graphbench_mgnn.data.relatives import number_families
 from graphbench_mgnn.errors import InputError, listed
@@ -35,16 +35,16 @@ class Scans:
     def model(
         self, time: str | None, covariates: str, categorical: str, continuous: bool
     ) -> dict[str, Any]:
-        """The arguments of `make_design`, with subjects as row names."""
+        """The columns to pass to `compare_edges` or `compare_surface`, indexed by subject."""
         table = self.participants
         tested = find_column(table, self.tested)
-        adjusted = [find_column(table, name) for name in words(covariates)]
+        adjusted = [find_column(table, name) for name in comma_separated(covariates)]
         timing = None if time is None else find_column(table, time)
         if timing == tested:
             raise InputError(
                 f"{tested} can't be both --group and --time. For a paired test, drop --time."
             )
-        codes = [find_column(table, name) for name in words(categorical)]
+        codes = [find_column(table, name) for name in comma_separated(categorical)]
         if unused := [name for name in codes if name not in (tested, timing, *adjusted)]:
             raise InputError(
                 f"--categorical {listed(unused)} would have no effect: it is neither the group nor "

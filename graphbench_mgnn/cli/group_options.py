@@ -48,12 +48,12 @@ Masks = Annotated[
 ]
 
 
-def words(text: str) -> list[str]:
+def comma_separated(text: str) -> list[str]:
     return list(dict.fromkeys(word.strip() for word in text.split(",") if word.strip()))
 
 
 def chosen_methods(text: str, known: Sequence[str]) -> list[str]:
-    methods = list(known) if text == "all" else words(text) or [text]
+    methods = list(known) if text == "all" else comma_separated(text) or [text]
     for method in methods:
         require_choice("method", method, known)
     return methods
@@ -74,7 +74,7 @@ def refuse_unused(context: Context, names: Sequence[str], reason: str) -> None:
         raise InputError(f"{' and '.join(flags)} would have no effect: {reason}")
 
 
-def require_methods(
+def refuse_unused_method_options(
     context: Context, methods: Sequence[str], own_options: Mapping[str, Sequence[str]]
 ) -> None:
     """Refuse the options of methods, a test or a correction that will not run."""
@@ -101,7 +101,7 @@ def inference_options(
 
 
 def empty_folder(out: Path | None, command: str) -> Path:
-    """Checked before the work starts, and made only when there is something to write."""
+    """The output folder, which must be new or empty. It is not made yet."""
     folder = out or Path("runs", f"{command}-{datetime.now():%Y%m%d-%H%M%S}")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists and is not an empty folder. Choose another --out.")

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graphbench_mgnn import registry
+from graphbench_mgnn import discovery, registry
 from graphbench_mgnn.data.cohort import Cohort
 from graphbench_mgnn.data.extras import SERIES, with_connectomes
 from graphbench_mgnn.data.relatives import family_column
@@ -150,7 +150,7 @@ def _known_datasets(name: str) -> dict[str, Callable[..., Any]]:
     if name and not {name, family} & {*known}:
         if not Path(name).expanduser().exists():
             registry.load_project_plugin("dataset", name)
-            if "/" in name and family in registry.project_declarations("dataset"):
+            if "/" in name and family in discovery.project_declarations("dataset"):
                 registry.load_project_plugin("dataset", family)
         elif name in _declared_by_project():
             raise InputError(
@@ -167,7 +167,7 @@ def data_root(data_dir: str | Path | None) -> Path:
 
 def _declared_by_project() -> list[str]:
     with suppress(InputError):  # a broken project is no reason to refuse a folder
-        return list(registry.project_declarations("dataset"))
+        return list(discovery.project_declarations("dataset"))
     return []
 
 

@@ -3,20 +3,14 @@
 import ast
 import copy
 import linecache
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from types import CodeType
 
+from graphbench_mgnn.reach import nested_code
+
 Definition = ast.FunctionDef | ast.Lambda
-
-
-def nested(code: CodeType) -> Iterator[CodeType]:
-    """The code, and that of the functions and comprehensions inside it."""
-    yield code
-    for constant in code.co_consts:
-        yield from nested(constant) if isinstance(constant, CodeType) else ()
 
 
 def definition(code: CodeType) -> Definition | None:
@@ -39,11 +33,11 @@ def definition(code: CodeType) -> Definition | None:
 
 
 def as_compiled(code: CodeType) -> str:
-    """Stands in for a missing definition. Unlike that, it depends on the version of Python."""
+    """Bytecode as text, for a function without source. It depends on the version of Python."""
     return ascii(
         [
             (one.co_code, one.co_names, one.co_varnames, [_constant(c) for c in one.co_consts])
-            for one in nested(code)
+            for one in nested_code(code)
         ]
     )
 
@@ -57,7 +51,7 @@ def _constant(value: object) -> object:
 @lru_cache(maxsize=64)
 def _parsed(text: str) -> tuple[ast.Module, list[CodeType]]:
     compiled = compile(text, "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-    return ast.parse(text), list(nested(compiled))
+    return ast.parse(text), list(nested_code(compiled))
 
 
 def _start(node: ast.AST) -> tuple[str, int] | None:

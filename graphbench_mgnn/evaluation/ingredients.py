@@ -26,6 +26,7 @@ from graphbench_mgnn import sources
 from graphbench_mgnn.evaluation import definitions
 from graphbench_mgnn.pipeline.representations import is_pyg_transform
 from graphbench_mgnn.plugins import PACKAGE, PLUGIN_MODULE, is_users
+from graphbench_mgnn.reach import closure_values, nested_code
 
 PLAIN = (type(None), str, bytes, int, float, complex, range, PurePath)
 METHOD_CODE = ("methods", "nn", "pipeline", "spectral")  # the rest of this package is the evaluator
@@ -71,11 +72,12 @@ class Ingredients:
             self.add(self.parts(thing))
 
     def add_checkpoints(self, names: Iterable[str], beside: Path = Path()) -> None:
-        """Only files of weights: any other that code mentions may be a log that it writes."""
+        """Count the files of weights among these names. Any other may be a log that code writes."""
         for name in filter(WEIGHTS.fullmatch, names):
             self.texts += named_files(name) or named_files(beside / name)
 
     def parts(self, thing: Any) -> Any:
+        """What stands for a thing: its items, its code, its state or just its name."""
         if isinstance(thing, list | Mapping):
             return tuple(thing.items() if isinstance(thing, Mapping) else thing)
         if isinstance(thing, set | frozenset):
@@ -112,13 +114,11 @@ class Ingredients:
 
     def function(self, function: FunctionType) -> Any:
         """Its code, its defaults, and the values that it uses from outside."""
-        codes, module = list(definitions.nested(function.__code__)), function.__globals__
+        codes, module = list(nested_code(function.__code__)), function.__globals__
         steps = [step for code in codes for step in dis.get_instructions(code)]
         names = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
         used = {name: module[name] for name in sorted(names - {"__file__"}) if name in module}
-        for name, cell in zip(codes[0].co_freevars, function.__closure__ or (), strict=True):
-            with suppress(ValueError):  # not assigned yet
-                used[name] = cell.cell_contents
+        used |= closure_values(function)
         attributes = sorted({name for code in codes for name in code.co_names})
         for name, value in list(used.items()):
             if isinstance(value, ModuleType) and self.is_own(held := vars(value)):

@@ -12,10 +12,10 @@ from graphbench_mgnn.data.participants import typed_columns
 from graphbench_mgnn.data.subgroups import subgroups
 from graphbench_mgnn.errors import InputError, NotApplicable, listed, refuse, require_choice
 from graphbench_mgnn.evaluation import preflight
-from graphbench_mgnn.evaluation.environment import available_memory
 from graphbench_mgnn.evaluation.execution import cluster, local
 from graphbench_mgnn.evaluation.experiment import Experiment
 from graphbench_mgnn.evaluation.identity import EVALUATOR_VERSION
+from graphbench_mgnn.evaluation.memory import available_memory
 from graphbench_mgnn.evaluation.questions import Questions
 from graphbench_mgnn.evaluation.resources import Resources
 from graphbench_mgnn.evaluation.signal import signal_verdicts, stored_signal

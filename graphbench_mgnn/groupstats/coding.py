@@ -26,6 +26,7 @@ def is_continuous(variable: pd.Series, continuous: bool | None) -> bool:
 def code_variable(
     variable: pd.Series, name: str, continuous: bool
 ) -> tuple[tuple[str, ...], Array]:
+    """The tested variable's levels (none if it is continuous), and its regressors."""
     if variable.nunique() < 2:
         found = listed(variable.unique()) or "nothing"
         raise InputError(f"{name} holds only {found}. A comparison needs two different values.")

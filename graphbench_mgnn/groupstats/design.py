@@ -88,7 +88,7 @@ def make_design(
     paired: bool | None = None,
     without: Array | None = None,
 ) -> Design:
-    """Check and code the model that `compare_edges` describes, `without` the scans so numbered."""
+    """Check and code the model that `compare_edges` describes. `without` lists scans to omit."""
     sample = complete_sample(groups, covariates, time, people, families, drop_incomplete)
     if without is not None:
         sample = sample.keep(~np.isin(sample.rows, without))

@@ -11,9 +11,9 @@ from graphbench_mgnn.groupstats.answer import Comparison
 from graphbench_mgnn.groupstats.design import Design
 from graphbench_mgnn.groupstats.inference import (
     Inference,
-    judge,
     no_progress,
     require_subjects,
+    run_tests,
 )
 from graphbench_mgnn.groupstats.nbs import component_table, network_based_statistic
 
@@ -31,7 +31,7 @@ class EdgeSettings:
     threshold: float = 3.0
 
 
-def judge_edges(
+def edge_tests(
     values: Array,
     pairs: Array,
     design: Design,
@@ -39,12 +39,12 @@ def judge_edges(
     inference: Inference,
     settings: EdgeSettings,
 ) -> Comparison:
-    """One method's tests of (subjects, E) weights, without names or notes."""
+    """Test (subjects, E) weights by one method. The result has no region names or notes yet."""
     design = design.with_spreads(values)
     if method == "wmd":
         return _wavelet_tests(values, pairs, design, inference, settings)
     if method == "raw":
-        table = judge(values[..., None], values, design, inference)
+        table = run_tests(values[..., None], values, design, inference)
         scope, components = "A finding speaks of its own edge.", None
     else:
         table = network_based_statistic(values, pairs, design, inference, settings.threshold)
@@ -85,7 +85,7 @@ def _wavelet_tests(
         )
     # Every edge's descriptor would repeat the global mean, so it is tested once, apart.
     mean = edge_wavelets.standardized(values).mean(1, keepdims=True)
-    overall = judge(mean[..., None], mean, design, replace(inference, progress=no_progress))
+    overall = run_tests(mean[..., None], mean, design, replace(inference, progress=no_progress))
     overall = overall.drop(columns=design.contrast.columns)  # z-scores have no unit
     statistic = table.attrs["statistic"]
     return Comparison("wmd", table, statistic, scope, design.contrast, (), regions, overall)

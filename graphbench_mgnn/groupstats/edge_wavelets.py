@@ -8,7 +8,7 @@ import pandas as pd
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.errors import InputError, option
 from graphbench_mgnn.groupstats.design import Design
-from graphbench_mgnn.groupstats.inference import Inference, judge
+from graphbench_mgnn.groupstats.inference import Inference, run_tests
 from graphbench_mgnn.spectral import WaveletTransform, hammond_bank, line_graph_laplacian
 from graphbench_mgnn.spectral.sparse_laplacian import incidence_matrix
 
@@ -85,7 +85,9 @@ def _weaker_test(
     """
     # Where the coarser levels explain everything, only rounding error is left.
     detail = detail * (detail.std(0) > 1e-4 * whole.std(0))
-    own, beyond = (judge(x, values, design, inference, multivariate=True) for x in (whole, detail))
+    own, beyond = (
+        run_tests(x, values, design, inference, multivariate=True) for x in (whole, detail)
+    )
     return own.assign(
         statistic=np.minimum(own["statistic"], beyond["statistic"]),
         rank=beyond["rank"],

@@ -13,7 +13,7 @@ from graphbench_mgnn.data.networks import by_network, edge_columns, region_colum
 from graphbench_mgnn.errors import require_choice
 from graphbench_mgnn.groupstats.answer import Comparison
 from graphbench_mgnn.groupstats.design import make_design
-from graphbench_mgnn.groupstats.edge_methods import EDGE_METHODS, EdgeSettings, judge_edges
+from graphbench_mgnn.groupstats.edge_methods import EDGE_METHODS, EdgeSettings, edge_tests
 from graphbench_mgnn.groupstats.edge_values import (
     MIN_PRESENCE,
     edge_gaps,
@@ -149,7 +149,7 @@ def compare_edges(
     kept, selection = tested_edges(values, min_presence)
     values, pairs = values[:, kept], pairs[kept]
     settings = EdgeSettings(bands, kernel, span, threshold)
-    result = judge_edges(values, pairs, design, method, inference, settings)
+    result = edge_tests(values, pairs, design, method, inference, settings)
     notes = (*design.notes, selection, inference.describe(design), design.contrast.describe())
     return replace(_with_regions(result, pairs, regions), notes=notes, losses=losses)
 

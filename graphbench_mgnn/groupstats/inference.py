@@ -96,7 +96,7 @@ def require_subjects(design: Design, bands: int) -> None:
         )
 
 
-def judge(
+def run_tests(
     features: Array, values: Array, design: Design, inference: Inference, multivariate: bool = False
 ) -> pd.DataFrame:
     """Test each place of (subjects, places, bands) features, and correct for all: a row each.

@@ -9,7 +9,7 @@ from scipy.special import fdtri, stdtr
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.errors import InputError
 from graphbench_mgnn.groupstats.design import Design
-from graphbench_mgnn.groupstats.inference import Inference, judge
+from graphbench_mgnn.groupstats.inference import Inference, run_tests
 from graphbench_mgnn.groupstats.linear_model import whiten
 from graphbench_mgnn.spectral.threads import in_threads
 
@@ -43,7 +43,7 @@ def network_based_statistic(
     for part in in_threads(largest_components, shuffles.blocks(basis)):
         largest.append(part)
         advance(len(part))
-    table = judge(values[..., None], values, design, Inference("bonferroni"))
+    table = run_tests(values[..., None], values, design, Inference("bonferroni"))
     passed, rises = table["p"].to_numpy() < most_p, table["statistic"].to_numpy() > 0
     labels, sizes = _components(passed[None], rises[None], pairs)
     size, component = np.zeros((2, len(pairs)), int)

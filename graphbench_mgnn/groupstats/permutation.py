@@ -44,14 +44,14 @@ class Shuffles:
         interest, random = design.interest.astype(np.float32), np.random.default_rng(seed)
         if design.repeats is not None:
             kinds = design.repeats.draw(interest, permutations, random)
-            self._kinds = [_beyond(design.repeats.nuisance, kind) for kind in kinds]
+            self._kinds = [_orthogonalized(design.repeats.nuisance, kind) for kind in kinds]
         elif (families := design.families) is not None:
             donors, orders = families.draw(permutations, random)
 
             def of_families(block: slice) -> Array:
                 return families.shuffled(interest, donors[block], orders[block])
 
-            self._kinds = [_beyond(design.nuisance, of_families)]
+            self._kinds = [_orthogonalized(design.nuisance, of_families)]
         else:
             orders = draw_orders(len(design.rows), permutations, seed)
             # No shuffle changes the intercept.
@@ -132,7 +132,7 @@ class Shuffles:
         return traces.astype(np.float32)
 
 
-def _beyond(nuisance: Array, shuffle: Shuffle) -> Shuffle:
+def _orthogonalized(nuisance: Array, shuffle: Shuffle) -> Shuffle:
     """The shuffled interest, made orthonormal to the nuisance again (Smith's method).
 
     Freedman and Lane's would be too lenient where a group has the larger families.

@@ -18,7 +18,7 @@ from graphbench_mgnn.groupstats.families import Families
 Shuffle = Callable[[slice], Array]
 
 
-def products(first: Array, second: Array) -> Array:
+def interaction_columns(first: Array, second: Array) -> Array:
     """Each of the (..., scans, a) columns times each of the (scans, b): (..., scans, a·b)."""
     return np.asarray((first[..., None] * second[:, None]).reshape(*first.shape[:-1], -1))
 
@@ -57,7 +57,7 @@ class Repeats:
         def exchange(block: slice) -> Array:
             if self.groups is None or self.steps is None:
                 return interest.T.take(orders[block], 1)
-            traded = products(self.groups[donors[block]], self.steps)
+            traded = interaction_columns(self.groups[donors[block]], self.steps)
             return traded.transpose(2, 0, 1).astype(np.float32)
 
         return [reverse] * self._reverses + [exchange] * (not self._are_pairs)

@@ -14,9 +14,9 @@ from graphbench_mgnn.groupstats.incomplete import MAX_LOST, design_for_incomplet
 from graphbench_mgnn.groupstats.inference import (
     Inference,
     Progress,
-    judge,
     no_progress,
     require_subjects,
+    run_tests,
 )
 from graphbench_mgnn.groupstats.linear_model import effects
 from graphbench_mgnn.groupstats.patches import find_clusters
@@ -135,7 +135,7 @@ def compare_surface(
         require_subjects(design, len(settings.widths_on(mesh)))
     features, scope = surface_features(signals, mesh, valid, method, settings, progress)
     values = features[..., 0] if method != "wmd" else signals[:, valid]
-    table = judge(features, values, design, inference, multivariate=method == "wmd")
+    table = run_tests(features, values, design, inference, multivariate=method == "wmd")
     table.insert(0, "vertex", np.flatnonzero(valid))
     # The widest band gives the direction: single vertices' noise would shatter a cluster.
     directions = effects(features[:, table["significant"], 0], design)["direction"].to_numpy()

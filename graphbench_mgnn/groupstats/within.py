@@ -20,7 +20,7 @@ from graphbench_mgnn.groupstats.coding import (
     describe_levels,
 )
 from graphbench_mgnn.groupstats.contrast import Contrast, contrast_of, interaction_of
-from graphbench_mgnn.groupstats.repeats import Repeats, products
+from graphbench_mgnn.groupstats.repeats import Repeats, interaction_columns
 from graphbench_mgnn.groupstats.scans import Sample
 
 
@@ -38,7 +38,7 @@ class WithinModel:
 
 
 def paired_model(sample: Sample, continuous: bool, equal_spread: bool) -> WithinModel:
-    """Does the variable's change within a person go with a change in their scans?"""
+    """Model how each person's scans change with the variable."""
     once = sample.first_scans(sample.variable)
     sample = pairing.repeated_people(once, once.variable)
     name, people = sample.name, sample.people
@@ -65,7 +65,7 @@ def paired_model(sample: Sample, continuous: bool, equal_spread: bool) -> Within
 def interaction_model(
     sample: Sample, time: pd.Series, continuous: bool, equal_spread: bool
 ) -> WithinModel:
-    """Does the change over time differ between groups, or with a person's number?"""
+    """Model how the change over time differs between groups, or with a continuous trait."""
     once = sample.first_scans(time)
     sample = pairing.repeated_people(once, pd.Series(once.time))
     time, people = pairing.in_time_order(pd.Series(sample.time)), sample.people
@@ -84,9 +84,11 @@ def interaction_model(
     steps = pairing.deviations(coded_time, people)
     changing, constant = _covariates(sample)
     # What a person keeps, such as their sex, can only bear on how much they change.
-    adjusted = changing | {name: products(block, steps) for name, block in constant.items()}
+    adjusted = changing | {
+        name: interaction_columns(block, steps) for name, block in constant.items()
+    }
     nuisance = _joint_basis(adjusted | {"": steps}, len(people))
-    regressors = products(groups[people], steps)
+    regressors = interaction_columns(groups[people], steps)
     _require_every_time(regressors, steps, sample.name, str(time.name))
     beyond_time = centred_basis(steps)
     interest, overlap = _interest(

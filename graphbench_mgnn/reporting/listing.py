@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from graphbench_mgnn import plugins, registry
+from graphbench_mgnn import discovery, plugins, registry
 from graphbench_mgnn.reporting.text import Table
 from graphbench_mgnn.sources import COMPUTED, Declaration
 
@@ -25,7 +25,7 @@ def method_table() -> Table:
         rows["wl-oa-svm"][-1] += "\nUnavailable: needs GraKeL, and so Python 3.12 or older."
     plugins.load_installed_plugins()
     rows |= {name: _row(method) for name, method in registry.loaded_methods().items()}
-    for name, (file, declared) in registry.project_declarations("method").items():
+    for name, (file, declared) in discovery.project_declarations("method").items():
         rows.setdefault(name, _declared_row(file, declared))
     headings = ["Method", "Inputs", "Search space", "About"]
     return Table(headings, [[name, *rows[name]] for name in sorted(rows)])
@@ -36,7 +36,7 @@ def dataset_table() -> Table:
         name: _lines(_summary(loader.__doc__), getattr(loader, "credit", ""))
         for name, loader in registry.datasets().items()
     }
-    for name, (file, declared) in registry.project_declarations("dataset").items():
+    for name, (file, declared) in discovery.project_declarations("dataset").items():
         about.setdefault(name, _lines(_summary(declared.docstring), f"From {file.name}."))
     rows = [*sorted(about.items()), ("PATH", "Your own cohort's folder.")]
     return Table(["Dataset", "Description"], rows)

@@ -7,7 +7,7 @@ import pytest
 from sklearn.linear_model import RidgeClassifier
 
 from graphbench_mgnn import evaluate, register_method
-from graphbench_mgnn.evaluation import environment, resources, runner
+from graphbench_mgnn.evaluation import memory, resources, runner
 from graphbench_mgnn.evaluation.execution import local
 from tests.cohorts import cohort, write_cohort
 
@@ -49,9 +49,9 @@ def test_memory_is_what_the_own_control_group_has_left(
     for name, text in (files | {"membership": membership}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
-    monkeypatch.setattr(environment, "CGROUPS", tmp_path)
-    monkeypatch.setattr(environment, "OWN_CGROUPS", tmp_path / "membership")
-    assert environment.available_memory() == room
+    monkeypatch.setattr(memory, "CGROUPS", tmp_path)
+    monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "membership")
+    assert memory.available_memory() == room
 
 
 def test_workers_start_only_for_work_that_repays_them(monkeypatch):

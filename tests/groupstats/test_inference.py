@@ -9,7 +9,7 @@ from statsmodels.stats.multitest import multipletests
 from graphbench_mgnn.errors import InputError
 from graphbench_mgnn.groupstats import inference
 from graphbench_mgnn.groupstats.design import make_design
-from graphbench_mgnn.groupstats.inference import Inference, judge
+from graphbench_mgnn.groupstats.inference import Inference, run_tests
 from graphbench_mgnn.groupstats.permutation import draw_orders
 
 SUBJECTS = 36
@@ -38,7 +38,9 @@ def regressors(variable, adjusted):
 
 def run(features, variable, adjusted=False, **options):
     design = make_design(variable, COVARIATES if adjusted else None, equal_spread=True)
-    return judge(features, features[..., 0], design, Inference(**options), features.shape[2] > 1)
+    return run_tests(
+        features, features[..., 0], design, Inference(**options), features.shape[2] > 1
+    )
 
 
 @pytest.mark.parametrize("adjusted", [False, True])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from graphbench_mgnn.groupstats import Comparison
 from graphbench_mgnn.io.files import write_atomically
-from graphbench_mgnn.reporting.groups.summary import Study, counts, headline, levels, remarks
+from graphbench_mgnn.reporting.groups.summary import Study, counts, headline, remarks, tested_tables
 from graphbench_mgnn.reporting.page import Picture, Section, render
 from graphbench_mgnn.reporting.text import Table
 
@@ -51,7 +51,7 @@ def _findings(result: Comparison) -> Iterator[Section]:
     if result.clusters is not None:
         yield from _section(f"The largest clusters found by {method}", result.clusters, PATCHES)
         return
-    for level, table in levels(result).items():
+    for level, table in tested_tables(result).items():
         found = table[table["significant"]].sort_values("p")
         yield from _section(f"The strongest {level} found by {method}", found, (*PLACES, *VALUES))
 

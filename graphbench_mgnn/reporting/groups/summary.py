@@ -46,7 +46,7 @@ def headline(study: Study) -> str:
     for result in study.results:
         found = [
             f"{table['significant'].sum():,} of {len(table):,} {level}"
-            for level, table in levels(result).items()
+            for level, table in tested_tables(result).items()
         ]
         sentences.append(
             f"{result.method} finds a difference at {spoken_list(found)}{_in_patches(result)}."
@@ -69,7 +69,7 @@ def counts(study: Study) -> Table:
     """A row per method and level. Where `planted` is known, how many findings lie in it."""
     rows = []
     for result in study.results:
-        for level, table in levels(result).items():
+        for level, table in tested_tables(result).items():
             found = table[table["significant"]]
             row = {
                 "method": result.method,
@@ -134,7 +134,7 @@ def write_tables(study: Study, folder: Path) -> None:
             "networks": result.networks,
             "clusters": result.clusters,
         }
-        for level, table in (levels(result) | summaries).items():
+        for level, table in (tested_tables(result) | summaries).items():
             if table is not None:
                 labelled = table.assign(data="simulated") if study.simulated else table
                 write_csv(labelled, folder / f"{result.method}_{level}.csv")
@@ -145,6 +145,7 @@ def write_tables(study: Study, folder: Path) -> None:
     write_atomically(folder / "summary.md", "\n\n".join(part.strip() for part in parts) + "\n")
 
 
-def levels(result: Comparison) -> dict[str, pd.DataFrame]:
-    levels = {"vertices" if "vertex" in result.table else "edges": result.table}
-    return levels if result.regions is None else {**levels, "regions": result.regions}
+def tested_tables(result: Comparison) -> dict[str, pd.DataFrame]:
+    """The tables of tests, by what their rows are: vertices, edges or regions."""
+    tables = {"vertices" if "vertex" in result.table else "edges": result.table}
+    return tables if result.regions is None else {**tables, "regions": result.regions}

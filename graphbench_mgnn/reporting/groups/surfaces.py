@@ -35,7 +35,7 @@ def write_surface_study(
     prefix = "simulated." if study.simulated else ""
     (folder / "maps").mkdir(exist_ok=True)
     for result in study.results:
-        maps = {name: _spread(result.table, v, surfaces, 0) for name, v in _maps(result).items()}
+        maps = {name: _as_maps(result.table, v, surfaces, 0) for name, v in _maps(result).items()}
         for number, surface in enumerate(surfaces):
             own = {name: parts[number] for name, parts in maps.items()}
             stem = folder / "maps" / f"{surface.name}.{prefix}{result.method}"
@@ -103,7 +103,7 @@ def _colour_key(contrast: Contrast) -> str:
 def _panels(table: pd.DataFrame, values: Array, surfaces: Sequence[Surface]) -> list[Panel]:
     return [
         Panel(name, s.mesh.coords if s.inflated is None else s.inflated, s.mesh.faces, part, side)
-        for s, part in zip(surfaces, _spread(table, values, surfaces, np.nan), strict=True)
+        for s, part in zip(surfaces, _as_maps(table, values, surfaces, np.nan), strict=True)
         for name, side in _views(s.name).items()
     ]
 
@@ -151,7 +151,7 @@ def _views(name: str) -> dict[str, str]:
     return {f"{own} lateral": own, f"{own} medial": "right" if own == "left" else "left"}
 
 
-def _spread(
+def _as_maps(
     table: pd.DataFrame, values: Array, surfaces: Sequence[Surface], outside: float
 ) -> list[Array]:
     """Values of a table's rows, as a whole map of each surface."""
