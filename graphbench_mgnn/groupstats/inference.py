@@ -66,9 +66,9 @@ class Inference:
             raw = f"{option('method', 'raw')}, which halves that, or " * (self.shared_by > 1)
             raise InputError(
                 f"These {len(design.rows)} scans are too few for a permutation test at "
-                f"{self.alpha:g}: however large the effect, its corrected p would be at least "
-                f"{min(least, 1):.2g}. Add people, or try {raw}{option('correction', 'fdr')}, "
-                "which assumes normal data."
+                f"{self.alpha:g}: with {self.permutations:,} permutations, no effect could get a "
+                f"corrected p below {min(least, 1):.2g}. Add people, or try {raw}"
+                f"{option('correction', 'fdr')}, which assumes normal data."
             )
         return shuffles
 

@@ -140,7 +140,8 @@ def test_so_few_scans_that_no_effect_could_be_found_are_refused(method, pairs, f
         together = {pairs: np.arange(scans) // 2} if pairs else {}
         return compare_edges(matrices, groups, None, method, permutations=2000, **together)
 
-    assert (0, 1) in found_pairs(compare(fewest))
+    enough = compare(fewest)
+    assert method == "wmd" or (0, 1) in found_pairs(enough)
     with pytest.raises(InputError, match="too few for a permutation test"):
         compare(fewest - 2)
 

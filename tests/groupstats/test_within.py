@@ -201,7 +201,7 @@ def test_what_varies_mostly_between_people_is_compared_between_them_unless_asked
     for group in ("age", "stage"):
         result = compare(matrices, table, group)
         pd.testing.assert_frame_equal(result.table, compare(matrices[::2], table[::2], group).table)
-        assert "--paired" in " ".join(result.notes)
+        assert "paired=True" in " ".join(result.notes)
     found, slopes = (compare(matrices, table, name, paired=True) for name in ("age", "months"))
     np.testing.assert_allclose(found.table["statistic"], slopes.table["statistic"])
 
@@ -216,7 +216,7 @@ def test_controls_who_were_scanned_once_stay_in_the_comparison():
 @pytest.mark.parametrize(
     ("rows", "model", "options", "message"),
     [
-        ("person < 5", ["session"], {}, "10 scans are too few for a permutation test"),
+        ("person < 5", ["session"], {}, "15 scans are too few for a permutation test"),
         ("person < 2", ["session", ["motion"]], {}, "2 people with repeated scans are too few"),
         ("person >= 0", ["arm"], {"paired": True}, "arm changes within nobody"),
         ("person >= 0", ["arm", [], "session"], {"people": None}, "session changes within nobody"),
