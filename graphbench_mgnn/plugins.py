@@ -41,16 +41,18 @@ def _run_file(file: Path) -> None:
     import cloudpickle
 
     name = f"{PLUGIN_MODULE}{xxhash.xxh64_hexdigest(str(file).encode())}"
+    own_files = sources.with_imports([file], is_users)
     already_imported = set(sys.modules)
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(file)
     sys.path.append(str(file.parent))
     try:
-        with _loading(f"Plugin {file}", "Correct it."), _seeded(file):
+        with _loading(f"Plugin {file}", "Correct it."), _seeded(own_files):
             # From source: cached bytecode can miss an edit made within the same second.
             exec(compile(file.read_bytes(), file, "exec"), vars(module))
     finally:
         sys.path.remove(str(file.parent))
+    _refuse_namesakes(file, own_files[1:])
     # Workers may not see this folder, so the plugin and the files beside it travel by value.
     for imported in set(sys.modules) - already_imported:
         source = Path(getattr(sys.modules[imported], "__file__", None) or "")
@@ -58,8 +60,22 @@ def _run_file(file: Path) -> None:
             cloudpickle.register_pickle_by_value(sys.modules[imported])
 
 
+def _refuse_namesakes(plugin: Path, helpers: list[Path]) -> None:
+    """Stop if Python gave a plugin another folder's module for a helper of the same name."""
+    for helper in (one for one in helpers if one.is_relative_to(plugin.parent)):
+        beside = plugin.parent / helper.relative_to(plugin.parent).parts[0]
+        imported = getattr(sys.modules.get(beside.stem), "__file__", None)
+        used = Path(imported or beside).resolve()
+        if is_users(used) and not used.is_relative_to(beside.resolve()):
+            raise InputError(
+                f"Plugin {plugin} imports {beside.stem}, but got {used} instead of the one beside "
+                "it. Rename one of the two."
+            )
+
+
 @contextmanager
 def _loading(plugin: str, way_out: str) -> Iterator[None]:
+    """Name the plugin in whatever stops it."""
     try:
         yield
     except SystemExit as error:
@@ -74,12 +90,11 @@ def _loading(plugin: str, way_out: str) -> Iterator[None]:
 
 
 @contextmanager
-def _seeded(file: Path) -> Iterator[None]:
-    """Weights that a plugin draws as it loads are then the same in every process."""
+def _seeded(files: list[Path]) -> Iterator[None]:
+    """Seed the generators while these files load, so every process draws the same weights."""
     import numpy as np
 
-    own = sources.with_imports([file], is_users)
-    trees = map(sources.syntax_tree, own)
+    trees = map(sources.syntax_tree, files)
     imported = [module for tree in trees for module in sources.imported_modules(tree)]
     with ExitStack() as afterwards:
         if any(module.startswith(("torch", f"{PACKAGE}.nn")) for module in imported):

@@ -56,6 +56,16 @@ def test_a_broken_plugin_is_named(tmp_path):
         load_plugin(tmp_path)
 
 
+def test_a_plugin_is_not_given_another_folders_helper_of_the_same_name(tmp_path):
+    for version in ("old", "new"):
+        (tmp_path / version).mkdir()
+        (tmp_path / version / "_blocks.py").write_text(f"VERSION = {version!r}")
+        (tmp_path / version / "model.py").write_text("from _blocks import VERSION")
+    load_plugin(tmp_path / "old")
+    with pytest.raises(InputError, match=r"imports _blocks.*old._blocks\.py"):
+        load_plugin(tmp_path / "new")
+
+
 def test_plugins_load_from_paths_entry_points_and_the_project(tmp_path):
     files = {
         "pyproject.toml": '[tool.graphbench-mgnn]\nplugins = ["ours"]',

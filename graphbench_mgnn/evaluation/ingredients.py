@@ -187,7 +187,12 @@ def _state(thing: Any, is_own: bool) -> Any:
     """What an object holds. PyTorch's are told by their methods, so as not to import it."""
     kind = type(thing)
     if hasattr(kind, "named_modules"):
-        settings = {key: value for key, value in vars(thing).items() if not key.startswith("_")}
+        # A network's private containers are PyTorch's and PyG's own records, such as its hooks.
+        settings = {
+            key: value
+            for key, value in vars(thing).items()
+            if not key.startswith("_") or (is_own and not isinstance(value, dict | list | set))
+        }
         tensors = [*thing.named_parameters(recurse=False), *thing.named_buffers(recurse=False)]
         return settings | {"training": None}, tensors, list(thing.named_children())
     if hasattr(kind, "requires_grad"):

@@ -34,6 +34,13 @@ class Hop(MessagePassing):
     def forward(self, x, edges):
         return self.propagate(edges, x=x)
 
+class Scale(torch.nn.Module):
+    def __init__(self, factor):
+        super().__init__()
+        self._factor = factor
+
+SCALE = Scale(0.75)
+
 @register_method("own", inputs="graphs", citation="Someone", replace=True)
 class Own(torch.nn.Module):
     """A docstring."""
@@ -54,7 +61,7 @@ class Own(torch.nn.Module):
 
     @torch.no_grad()
     def forward(self, batch):
-        return self.out(_tools.scaled(batch.x))
+        return self.out(_tools.scaled(SCALE(batch.x)))
 
 def unrelated():
     return 1
@@ -98,6 +105,7 @@ def fingerprint(tmp_path_factory, monkeypatch):
         ("WIDTH = 8", "WIDTH = 9", True),
         ("+= 0.25", "+= 0.5", True),
         ("GCNConv(4, 4)", "GCNConv(4, 4, improved=True)", True),
+        ("Scale(0.75)", "Scale(0.7)", True),
         ("x=x", "x=-x", True),
         ("x * FACTOR", "x / FACTOR", True),
         ("FACTOR = 2", "FACTOR = 3", True),
