@@ -81,11 +81,12 @@ def predict(
     plugins: Plugins = None,
 ) -> None:
     """Apply a saved model to new scans, which need no labels."""
+    from graphbench_mgnn.io.files import holds_predictions
     from graphbench_mgnn.io.spreadsheet import write_csv
     from graphbench_mgnn.models.cohort_model import load_model
     from graphbench_mgnn.reporting.inspection import show_findings
 
-    if out and out.exists() and not _holds_predictions(out):
+    if out and out.exists() and out.stat().st_size and not holds_predictions(out):
         raise InputError(f"{out} exists, and `predict` didn't write it. Pass another --out.")
     load_plugins(plugins)
     loaded = load_model(model)
@@ -107,12 +108,6 @@ def predict(
         is_simulated = cohort.simulated or loaded.about["data"]["simulated"]
         write_csv(table.assign(data="simulated") if is_simulated else table, out)
         say(f"Saved {len(table)} predictions in {out}")
-
-
-def _holds_predictions(path: Path) -> bool:
-    with path.open("rb") as file:
-        header = file.readline(10_000).strip()
-    return not header or {b"subject", b"predicted", b"outlier"} <= {*header.split(b",")}
 
 
 def _short(value: object) -> str:

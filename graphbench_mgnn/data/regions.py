@@ -128,7 +128,9 @@ class Regions:
         elif count == self._count:
             columns = np.arange(count)
         elif self.table is None:
-            raise InputError(f"--regions {self.source} must stay within regions 1 to {count}.")
+            raise InputError(
+                f"{self.source} must stay within regions 1 to {count}. Correct or drop --regions."
+            )
         else:
             if numbers is None:
                 remedy = "add an `index` column with the numbers of those to keep"

@@ -159,7 +159,9 @@ def _named(names: Sequence[str], variable: str) -> list[str]:
     for spell in spellings:
         if found := [n for n in names if fnmatchcase(spell(n).casefold(), variable.casefold())]:
             return found
-    raise InputError(f"has no array named '{variable}'. It has: {listed(names, 40) or 'none'}.")
+    raise InputError(
+        f"has no array named '{variable}'. Pick one with --variable: {listed(names, 40) or 'none'}."
+    )
 
 
 def _only(names: list[str]) -> str:

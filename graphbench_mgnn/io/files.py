@@ -4,7 +4,7 @@ import os
 import re
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,6 +25,15 @@ def list_files(folder: Path, subfolders: bool = True) -> list[str]:
 def holds_results(folder: str | Path) -> bool:
     """Whether `run` or `suite` wrote this folder, which people often do beside their scans."""
     return any(Path(folder, marker).is_file() for marker in RESULT_MARKERS)
+
+
+def holds_predictions(path: Path) -> bool:
+    """Whether `predict` wrote this file, which is then neither a scan nor a participants table."""
+    with suppress(OSError), path.open("rb") as file:
+        return {b"subject", b"predicted", b"outlier"} <= {
+            *file.readline(10_000).strip().split(b",")
+        }
+    return False
 
 
 def _walk(folder: str, prefix: str, ancestors: set[str], subfolders: bool) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """A model of a whole cohort, which can be saved and applied to new scans."""
 
 import io
+import warnings
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -11,10 +12,10 @@ import pandas as pd
 
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.data.cohort import Cohort
-from graphbench_mgnn.data.extras import AMPLITUDES
+from graphbench_mgnn.data.extras import extras_for
 from graphbench_mgnn.data.graphs import Graphs, to_matrices
 from graphbench_mgnn.data.unlabelled import as_cohort
-from graphbench_mgnn.errors import InputError, option
+from graphbench_mgnn.errors import InputError, NotApplicable, listed, option
 from graphbench_mgnn.io.files import write_atomically
 from graphbench_mgnn.models import archive, new_scans
 from graphbench_mgnn.models.predictors import Packed, unpack
@@ -45,7 +46,7 @@ class CohortModel:
 
     @property
     def classes(self) -> list[str]:
-        """Empty for a regression."""
+        """The classes' names, in the order of the probabilities. A regression has none."""
         return list(self.model.task.classes)
 
     def predict(self, scans: Any, **options: Any) -> pd.DataFrame:
@@ -62,13 +63,18 @@ class CohortModel:
         -------
         pandas.DataFrame
             A row per scan: `subject`, `predicted`, `probability_CLASS` for each class, `outlier`.
+            A warning names any scan in a folder that was left out.
         """
-        return self.predict_cohort(self.read(scans, **options))
+        cohort = self.read(scans, **options)
+        if isinstance(scans, str | Path):
+            for reason, names in cohort.excluded.items():
+                warnings.warn(f"Left out, {reason}: {listed(names, 5)}", stacklevel=2)
+        return self.predict_cohort(cohort)
 
     def read(self, scans: Any, **options: Any) -> Cohort:
         """The scans as a cohort, with their regions in the order of training."""
         if isinstance(scans, str | Path):
-            return new_scans.read_alike(scans, self.about["trained_on"], options)
+            return new_scans.read_as_trained(scans, self.about["trained_on"], options)
         if options:
             raise InputError(f"{next(iter(options))}= says how to read files, and none was named.")
         return new_scans.aligned(as_cohort(scans), self.about["trained_on"])
@@ -107,7 +113,7 @@ class CohortModel:
         include_scans : bool, default False
             Allow a model that must contain training scans, as `svm` does.
         """
-        require_free(path := Path(path))
+        require_free(path := Path(path).expanduser())
         if self.about["holds_scans"] and not include_scans:
             raise scans_inside(self.model.method)
         try:
@@ -137,10 +143,14 @@ class CohortModel:
     def _example_outputs(self) -> Array:
         """The outputs for a made-up scan, which show if the method's code has changed since."""
         trained = self.about["trained_on"]
-        if self.typical is None or self.about["uses_table"] or {*trained["needs"]} - {AMPLITUDES}:
+        if self.typical is None or self.about["uses_table"]:
             return np.zeros(0)
         matrices = to_matrices(np.sinh(self.typical.example())[None], trained["regions"])
         example = Cohort.labelled(Graphs(matrices.astype(np.float32)), [0])
+        try:
+            extras_for(example, trained["needs"])
+        except NotApplicable:
+            return np.zeros(0)
         with reproducibly():
             raw = self.model.predictor.apply(example)
         return np.asarray(raw.scores[0] if self.classes else raw.predicted - raw.scores[0])
@@ -165,7 +175,7 @@ def load_model(path: str | Path) -> CohortModel:
     -------
     CohortModel
     """
-    if not (path := Path(path)).is_file():
+    if not (path := Path(path).expanduser()).is_file():
         raise InputError(f"There is no file {path}. Check the path.")
     try:
         return _unpacked(archive.from_archive(path))
@@ -203,7 +213,7 @@ def _unpacked(packed: Packed) -> CohortModel:
 
 
 def require_free(path: Path) -> None:
-    """An older model may be replaced, but nothing else."""
+    """Refuse to overwrite anything but an older model."""
     if path.is_dir() or (path.exists() and path.stat().st_size and not archive.is_model_file(path)):
         raise InputError(f"{path} exists and is not a model. Choose another name.")
 

@@ -1,5 +1,6 @@
 """Reading new scans as the training cohort was read, and making sure that they are alike."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,26 +16,20 @@ from graphbench_mgnn.data.description import weights
 from graphbench_mgnn.data.extras import COORDINATES, SERIES, extras_for, with_regions_in
 from graphbench_mgnn.data.graphs import Graphs
 from graphbench_mgnn.data.participants import find_column
+from graphbench_mgnn.data.regions import ATLASES
 from graphbench_mgnn.datasets.load import load_cohort
-from graphbench_mgnn.errors import InputError, NotApplicable, listed
+from graphbench_mgnn.datasets.open_cohorts import OPEN_COHORTS
+from graphbench_mgnn.errors import InputError, NotApplicable, listed, option
 
-DEFAULTS = {"connectivity": "pearson", "fisher_z": False, "runs": "average"}
-MEANING = ("fisher_z", "connectivity", "runs", "regions")
-WHICH_FILES = ("variable", "select", "pattern", "triangle")
-OPTIONS_TO_TRY = (
-    MEANING,
-    MEANING + WHICH_FILES,
-    ("fisher_z", "connectivity", "runs"),  # the regions were picked already
-    ("fisher_z", "regions"),  # ready matrices
-    ("fisher_z",),
-    (),
-    (*MEANING, "kind"),
-    (*MEANING, *WHICH_FILES, "kind"),
-)
+# Options that decide what the numbers mean, and those that find them in a user's files.
+MEASURE_OPTIONS = ("connectivity", "fisher_z", "runs", "regions")
+FILE_OPTIONS = ("pattern", "select", "variable", "triangle", "kind")
+# Not passed on: a folder's dataset.toml may say otherwise, and matrices are recognised unasked.
+DEFAULTS = {"connectivity": "pearson", "fisher_z": False, "runs": "average", "kind": "matrix"}
 
 
 def describe_training(dataset: Cohort, columns: list[str], needs: Sequence[str]) -> dict[str, Any]:
-    """What new scans are held against. `columns` are those that the model needs of a table."""
+    """Describe the training scans for later checks. `columns` are what a table must have."""
     graphs, regions = dataset.graphs, dataset.regions
     described = {"reading": dataset.reading, "columns": columns, "needs": list(needs)}
     if COORDINATES in needs:
@@ -49,36 +44,55 @@ def describe_training(dataset: Cohort, columns: list[str], needs: Sequence[str])
     }
 
 
-def read_alike(dataset: str | Path, trained: Mapping[str, Any], given: dict[str, Any]) -> Cohort:
-    """Read with the training cohort's options, unless others are `given`.
-
-    New files may be laid out otherwise, or be ready matrices where those were series.
-    """
-    stored = {key: value for key, value in trained["reading"].items() if value != DEFAULTS.get(key)}
+def read_as_trained(
+    dataset: str | Path, trained: Mapping[str, Any], given: dict[str, Any]
+) -> Cohort:
+    """Read with the training cohort's options, unless others are `given`."""
+    keys = MEASURE_OPTIONS if dataset in OPEN_COHORTS else MEASURE_OPTIONS + FILE_OPTIONS
+    inherited = {
+        key: value
+        for key, value in trained["reading"].items()
+        if key in keys and key not in given and value != DEFAULTS.get(key)
+    }
     # Unlabelled scans count too, whatever classes the folder's dataset.toml keeps.
-    everyone: dict[str, Any] = {"target": "", **({"classes": []} if Path(dataset).exists() else {})}
+    everyone: dict[str, Any] = {"target": ""}
+    everyone |= {"classes": []} if Path(dataset).expanduser().exists() else {}
     everyone |= {SERIES: True} if SERIES in trained["needs"] else {}
-    choices: list[dict[str, Any]] = []
-    for keys in OPTIONS_TO_TRY:
-        options = everyone | {key: stored[key] for key in keys if key in stored} | given
-        choices += [options] * (options not in choices)
-    unread: list[InputError] = []
-    unlike: list[InputError] = []
-    are_matrices = False
-    for options in choices:
-        if are_matrices and options.get("kind") != given.get("kind"):
-            break  # the readers would obey, and correlate a matrix's columns
+    # New files may have another layout. Their own evidence goes first where a wrong guess would
+    # pass: any order fills a triangle, and ranges pick time points as readily as regions.
+    attempts = [inherited]
+    if layout := inherited.keys() & {"kind", "triangle"}:
+        attempts.append({key: value for key, value in inherited.items() if key not in layout})
+    if "triangle" in inherited or inherited.get("regions") not in (None, *ATLASES):
+        attempts.reverse()
+    errors = []
+    for options in attempts:
         try:
-            cohort = load_cohort(dataset, **options)
+            return aligned(_read_with(options, dataset, everyone | given), trained)
         except InputError as error:
-            unread.append(error)
-            continue
-        are_matrices |= cohort.reading.get("kind") == "matrix"
-        try:
-            return aligned(cohort, trained)
-        except InputError as error:
-            unlike.append(error)
-    raise [*unlike, *unread][0]
+            errors.append(error)
+    raise errors[attempts.index(inherited)]
+
+
+def _read_with(inherited: dict[str, Any], dataset: str | Path, given: dict[str, Any]) -> Cohort:
+    """Drop the inherited options that don't apply, as to ready matrices or files named otherwise.
+
+    A faulty file is no reason to drop one: another array or file would be read in its place.
+    """
+    try:
+        return load_cohort(dataset, **inherited | given)
+    except InputError as error:
+        if not (dropped := next((key for key in inherited if _rules_out(error, key)), None)):
+            raise
+    cohort = _read_with({k: v for k, v in inherited.items() if k != dropped}, dataset, given)
+    note = f"The training cohort's {option(dropped)} doesn't apply here, so it was not used."
+    return cohort if dropped == "kind" else replace(cohort, notes=[note, *cohort.notes])
+
+
+def _rules_out(error: InputError, key: str) -> bool:
+    """Whether a reader asks to drop this option, or a named dataset doesn't take it."""
+    flag = "--" + key.replace("_", "-")
+    return bool(re.search(rf"[Dd]rop {flag}\b|\boption (of \S+ )?'{key}'", str(error)))
 
 
 def aligned(dataset: Cohort, trained: Mapping[str, Any]) -> Cohort:

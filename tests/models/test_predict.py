@@ -140,3 +140,54 @@ for command in sys.argv[1:]:
     printed = subprocess.check_output([sys.executable, "-c", script, *light, run], text=True)
     assert printed.splitlines() == ["[]"] * 3 + ["['scipy', 'sklearn']"]
     assert all(Path(file).exists() for file in ("p.csv", "r/report.html"))
+
+
+def test_the_array_of_training_is_read_although_another_is_the_default(tmp_path):
+    plain, partial = cohort(seed=1).matrices, cohort().matrices
+    folder = write_cohort(
+        tmp_path / "c",
+        list(zip(plain, partial, strict=True)),
+        "sub-{:02}.npz",
+        lambda path, both: np.savez(path, CC=both[0], PC=both[1]),
+    )
+    model = fit_model("krr", load_dataset(folder, variable="PC"), trials=0)
+    for scans, rows in [(folder, slice(None)), (folder / "sub-03.npz", [2])]:
+        np.testing.assert_array_equal(model.read(scans).matrices, partial[rows])
+    np.savez(folder / "sub-03.npz", CC=plain[2])
+    with pytest.raises(InputError, match=r"sub-03\.npz: has no array named 'PC'"):
+        model.predict(folder)
+
+
+def test_the_files_of_training_are_read_if_there_are_any_such(tmp_path):
+    series = time_series(8, regions=12)
+    folder = write_cohort(tmp_path / "c", series, "sub-{:02}_signals.csv")
+    write_cohort(folder, cohort().matrices[:8], "sub-{:02}_other.csv")
+    for options in ({"kind": "series"}, {"pattern": "*signals*", "fisher_z": True}):
+        dataset = load_dataset(folder, **options)
+        model = fit_model("krr", dataset, trials=0)
+        np.testing.assert_array_equal(model.read(folder).matrices, dataset.matrices)
+    ready = model.read(write_cohort(tmp_path / "ready", dataset.matrices))
+    np.testing.assert_array_equal(ready.matrices, dataset.matrices)
+    assert "pattern= doesn't apply" in ready.notes[0]
+
+
+def test_ranges_pick_regions_whichever_way_time_runs(tmp_path):
+    def named_rows(path, series):
+        pd.DataFrame(series.T, NAMES).to_csv(path, header=False)
+
+    series = time_series(8, regions=12)
+    dataset = load_dataset(write_cohort(tmp_path / "c", series), regions="2-10")
+    model = fit_model("krr", dataset, trials=0)
+    sideways = write_cohort(tmp_path / "sideways", series, write=named_rows)
+    for scans in (sideways, write_cohort(tmp_path / "picked", dataset.matrices)):
+        np.testing.assert_allclose(model.read(scans).matrices, dataset.matrices, atol=1e-6)
+
+
+def test_no_new_scan_is_lost_to_earlier_predictions_or_in_silence(cli, fitted, tmp_path):
+    for count in (3, 4):
+        unlabelled(tmp_path / "new", cohort(seed=1).matrices[:count], with_header(NAMES))
+        assert cli("predict", "m", "--dataset", "new", "--out", "new/result.csv")[0] == 0
+        assert len(pd.read_csv("new/result.csv")) == count
+    Path("new/participants.csv").write_text("id,age\n1,20\n2,30\n3,40\n")
+    with pytest.warns(UserWarning, match="no row in the participants table: sub-04"):
+        assert len(fitted.predict("new")) == 3

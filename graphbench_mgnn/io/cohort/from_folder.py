@@ -33,7 +33,7 @@ from graphbench_mgnn.io.cohort.table import (
     read_participants,
     with_ids,
 )
-from graphbench_mgnn.io.files import list_files
+from graphbench_mgnn.io.files import holds_predictions, list_files
 from graphbench_mgnn.io.grids import Grid
 from graphbench_mgnn.io.ids import id_key, ids_in_paths, match_files, person_in
 
@@ -45,7 +45,7 @@ def load_folder(path: Path, **given: Any) -> Cohort:
     files = None
     if path.is_file():
         if given.get("pattern"):
-            raise InputError(f"--pattern picks files in a folder, but {path} is one file. Drop it.")
+            raise InputError(f"{path} is one file, with nothing to pick from. Drop --pattern.")
         given = given | {"pattern": glob.escape(path.name)}
         path, files = path.parent, list_files(path.parent, subfolders=False)
     path = path.resolve()
@@ -61,6 +61,7 @@ def load_folder(path: Path, **given: Any) -> Cohort:
 
 def _read(folder: Path, files: Sequence[str], options: CohortOptions) -> Cohort:
     findings = Findings()
+    files = [f for f in files if not (f.lower().endswith(".csv") and holds_predictions(folder / f))]
     source, table = _table(folder, files, options, findings)
     regions = find_regions(folder, files, options)
     others = {source, folder / (options.regions or "")}

@@ -48,14 +48,20 @@ def data_files(files: Sequence[str], options: CohortOptions) -> list[str]:
     else:
         found = matching(files, options.pattern)
         if not found:
-            raise InputError(f"No file matches --pattern '{options.pattern}': {listed(files, 4)}.")
+            raise InputError(
+                f"No file matches '{options.pattern}': {listed(files, 4)}. "
+                "Correct or drop --pattern."
+            )
     for key, wanted in selected_parts(options).items():
         values = {file: entities(file).get(key, ABSENT) for file in found}
         keys = {id_key(one) for one in wanted.split("+")}
         found = [file for file, value in values.items() if id_key(value) in keys]
         if keys - {id_key(value) for value in values.values()}:
             offered = listed(sorted({*values.values()}), 30)
-            raise InputError(f"No file has {key}-{wanted} in its name. Found: {offered or ABSENT}.")
+            raise InputError(
+                f"No file has {key}-{wanted} in its name. Found: {offered or ABSENT}. "
+                "Correct or drop --select."
+            )
     scans = [file for file in found if not SIDECAR.search(file)]
     return scans or (found if options.pattern else [f for f in found if not TABLE.search(f)])
 

@@ -83,9 +83,7 @@ class ScanMaker:
         if given == "matrix" and values.shape[0] != values.shape[1]:
             raise InputError(f"is {values.shape[0]} by {values.shape[1]}, but a matrix is square.")
         if given != "auto":
-            is_matrix = grid.kind == "matrix" or (
-                len({*values.shape}) == 1 and np.array_equal(values, values.T, equal_nan=True)
-            )
+            is_matrix = grid.kind == "matrix" or layout.looks_like_matrix(values)
             if is_matrix and given != "matrix" and np.nan_to_num(values).any():
                 raise InputError(f"is a matrix, not a time series. Drop --kind {given}.")
             return given
@@ -148,7 +146,7 @@ class ScanMaker:
             values = connectivity(np.asarray(values, dtype=float), self.options.connectivity)
             np.fill_diagonal(values, 0)
         elif self.options.connectivity != "pearson":
-            raise InputError("is a matrix already, and --connectivity applies to time series only.")
+            raise InputError("is a matrix already, not a time series. Drop --connectivity.")
         matrix, repaired = repair(values)
         defects |= repaired
         return fisher_z(matrix) if self.options.fisher_z else matrix
