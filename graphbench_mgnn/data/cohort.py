@@ -88,12 +88,14 @@ class Cohort:
         confounds : list of str, optional
             Its columns that the `confounds` method sees. By default: site, age, sex and motion.
         **details
-            `task`, `family`, and attributes such as `name` and `regions`.
+            `task`, `family`, `regions` (their names, or a table with `name`), and attributes
+            such as `name`.
 
         Returns
         -------
         GraphDataset
         """
+        matrices = list(matrices)
         shapes = {np.shape(matrix) for matrix in matrices}
         shape: tuple[int, ...] = next(iter(shapes), ())
         if len(shapes) != 1 or len(shape) != 2 or shape[0] != shape[1] or shape[0] < 2:
@@ -101,6 +103,8 @@ class Cohort:
                 f"Expected square matrices of one size, but found shapes {sorted(shapes)[:5]}. "
                 "For graphs of different sizes, use GraphDataset.from_graphs."
             )
+        if (regions := details.get("regions")) is not None:
+            details["regions"] = _region_table(regions, shape[0])
         stack = np.empty((len(matrices), *shape), np.float32)
         defects = []
         for row, matrix in enumerate(matrices):
@@ -127,7 +131,8 @@ class Cohort:
         if isinstance(labels, pd.Series) and isinstance(labels.name, str):
             details.setdefault("target", labels.name)
         name = details.get("target", "")
-        table = pd.DataFrame(index=range(len(graphs))) if participants is None else participants
+        table = pd.DataFrame(participants, range(len(graphs)) if participants is None else None)
+        confounds = confounds.split(",") if isinstance(confounds, str) else confounds
         has_ids = bool(columns.usual_columns(table, "subject"))
         table, known = columns.standardize(table, confounds, name)
         values, classes = encode_target(
@@ -166,7 +171,7 @@ class Cohort:
         )
 
     def relabelled(self, labels: Array) -> Self:
-        """The same scans and people, which aren't worked out again, with other labels."""
+        """The same scans with other labels. Who is who needn't be worked out again."""
         other = copy(self)
         other.labels = labels
         vars(other).pop("fingerprint", None)
@@ -248,6 +253,16 @@ def split_missing(stack: Array) -> tuple[Graphs, Array | None]:
     missing = np.isnan(stack)
     stack[missing] = 0
     return Graphs(stack), missing if missing.any() else None
+
+
+def _region_table(regions: Any, count: int) -> pd.DataFrame:
+    table = regions if isinstance(regions, pd.DataFrame) else pd.DataFrame({"name": [*regions]})
+    if len(table) != count or "name" not in table:
+        raise InputError(
+            f"regions= has {len(table)} entries, and the matrices have {count} regions. Give a "
+            "name for each, as a list or in a table's column `name`."
+        )
+    return table.reset_index(drop=True)
 
 
 def _hash_graph(item: Graph | Array) -> str:

@@ -43,6 +43,7 @@ def amplitudes(series: Array) -> Array:
 
     Constant regions get NaN. So do all, if the series were scaled to one variance.
     """
+    series = series.astype(np.result_type(series, np.float32), copy=False)  # integers would wrap
     if np.isfinite(series).all():
         spreads = (series - series[0]).std(axis=0)  # so that a constant gives exactly zero
     else:

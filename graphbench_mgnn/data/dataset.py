@@ -84,7 +84,7 @@ class GraphDataset(Cohort, Dataset):  # type: ignore[misc]
         return cls.labelled(collection, labels, participants, **details)
 
     def with_series(self, series: Sequence[Any]) -> Self:
-        """Add time series, for methods that need `series`.
+        """Add time series, for methods that need `series`. They replace any earlier amplitudes.
 
         Parameters
         ----------
@@ -95,7 +95,7 @@ class GraphDataset(Cohort, Dataset):  # type: ignore[misc]
         -------
         GraphDataset
         """
-        return extras.with_series(self, series)
+        return extras.with_series(extras.without_amplitudes(self), series)
 
     def also(self, name: str, other: Cohort) -> Self:
         """Add a second connectome, such as another atlas or modality.

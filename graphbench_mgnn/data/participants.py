@@ -16,13 +16,16 @@ USUAL_NAMES = {
     "session": "sessionid session sesid ses visitid visit viscode2 viscode timepoint wave",
     "target": "diagnosis dx dxgroup group label class target condition",
     "site": "site siteid sitename scansite center centre scanner scannerid",
-    "age": "age ageatscan ageyears ageinyears ageyrs ageinyrs scanage interviewage patientage",
+    "age": "age ageatscan ageyears ageinyears ageyrs ageinyrs scanage interviewage patientage "
+    "agemonths ageinmonths",
     "sex": "sex gender ptgender",
     "motion": "motion meanfd funcmeanfd fdmean fd meanframewisedisplacement "
-    "framewisedisplacement headmotion meanmotion",
+    "framewisedisplacement headmotion meanmotion meanfdmm fdmm meanfdpower meanfdjenkinson",
     "family": "familyid relfamilyid famid fid familynumber familyno famnum famno family fam "
     "pedigreeid pedigree twinpairid twinpair twinid sibshipid sibship householdid",
 }
+ROLE_OF_KEY = {key: role for role, usual in USUAL_NAMES.items() for key in usual.split()}
+REMARK = re.compile(r"[(\[].*[)\]]\s*$")  # as in Mean FD (mm), or Sex [1=M, 2=F]
 CONFOUND_ROLES = ("site", "age", "sex", "motion")
 AGE = re.compile(r"(?<![a-z])age(?![a-z])", re.IGNORECASE)
 AGE_WITH_UNIT = (
@@ -33,14 +36,18 @@ SEXES = {"m": "male", "male": "male", "f": "female", "female": "female"}
 
 
 def usual_columns(table: pd.DataFrame, role: str) -> list[str]:
+    """The columns with a usual name for this role, the likeliest first."""
     by_key = {column_key(name): name for name in reversed(table.columns)}
-    return [by_key[key] for key in USUAL_NAMES[role].split() if key in by_key]
+    plain = [by_key[key] for key in USUAL_NAMES[role].split() if key in by_key]
+    return plain or [name for name in table.columns if role_of(name) == role]
 
 
 def role_of(name: str) -> str | None:
     """What a column with this name usually holds, such as `age`."""
-    key = column_key(name)
-    return next((role for role, usual in USUAL_NAMES.items() if key in usual.split()), None)
+    if role := ROLE_OF_KEY.get(column_key(name)):
+        return role
+    role = ROLE_OF_KEY.get(column_key(REMARK.sub("", str(name))))
+    return role if role in (*CONFOUND_ROLES, "target") else None
 
 
 def find_column(table: pd.DataFrame, name: str) -> str:
@@ -60,7 +67,9 @@ def clean_labels(values: pd.Series, apart: Collection[str] = ()) -> pd.Series:
 
     Genotypes such as `AA`, `Aa` and `aa` stay apart, and so do spellings that `apart` both has.
     """
-    text = as_text(values).str.replace(r"^([-+]?\d+)[.,]0+$", r"\1", regex=True)
+    text = as_text(values)
+    may_be_thousands = text.str.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]000")
+    text = text.where(may_be_thousands, text.str.replace(r"^([-+]?\d+)[.,]0+$", r"\1", regex=True))
     text = text.str.replace("−", "-")
     counts = text.value_counts()
     variants: dict[str, list[str]] = {}

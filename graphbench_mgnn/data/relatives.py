@@ -13,12 +13,12 @@ from graphbench_mgnn.io.ids import id_key
 from graphbench_mgnn.io.tables import as_text, without_missing
 
 NO_FAMILIES = "none"
-# What follows the person in ids such as sub-01_ses-02, S01_visit2 and 002_S_0729_m12.
+# What follows the person in sub-01_ses-02, S01_visit2, 002_S_0729_m12 or OAS30001_MR_d0129.
 OCCASION = re.compile(
     r"(?<=\d)[-_. /]?(?:(?:ses|sess|session|visit|run|scan|tp|timepoint|wave)[-_ ]?\d|ses-).*"
     r"|(?<=.)[-_. /](?:ses|session|visit|run|task|acq)(?:[-_ ]\w|\d).*"
-    r"|(?<=\d)[-_. /](?:(?:[vtmd]|mr|fu|time|rest|day|month|year)\d+|bl|baseline|follow-?up\d*"
-    r"|pre|post|test|retest)",
+    r"|(?<=\d)[-_. /](?:(?:[vtmd]|mr|mr_d|fu|time|rest|day|month|year)\d+|bl|baseline"
+    r"|follow-?up\d*|pre|post|test|retest)",
     re.IGNORECASE,
 )
 

@@ -9,6 +9,7 @@ import pandas as pd
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.data.participants import clean_labels, role_of, typed_column
 from graphbench_mgnn.errors import InputError, listed, option, require_choice
+from graphbench_mgnn.io.cells import MISSING_NUMBERS
 from graphbench_mgnn.io.tables import as_numbers
 from graphbench_mgnn.tasks import TASKS
 
@@ -90,8 +91,10 @@ def given_labels(labels: object) -> pd.Series:
     if values.ndim != 1:
         raise InputError(f"Give one label per graph, not an array of shape {values.shape}.")
     cleaned = clean_labels(pd.Series(values))
-    if cleaned.isna().any():
-        raise InputError(f"{cleaned.isna().sum()} labels are missing. Leave those graphs out.")
+    if count := (cleaned.isna() | cleaned.isin([*map(str, MISSING_NUMBERS)])).sum():
+        raise InputError(
+            f"{count} labels are missing, or hold a code such as -999. Leave those graphs out."
+        )
     return cleaned
 
 

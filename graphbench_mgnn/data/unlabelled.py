@@ -1,5 +1,6 @@
 """Scans that a Python caller hands over without labels, as a cohort."""
 
+from collections.abc import Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,13 @@ from graphbench_mgnn.errors import InputError
 
 
 def as_cohort(graphs: Any) -> Cohort:
-    """From a cohort, a list of PyG graphs, (n, N, N) matrices or one matrix.
+    """Make a cohort from a cohort, a list of PyG graphs, (n, N, N) matrices or one matrix.
 
     A DataFrame's columns name its regions.
     """
     if isinstance(graphs, Cohort):
         return Cohort.of(graphs)
-    if not hasattr(graphs, "__len__"):
+    if not hasattr(graphs, "__len__") or isinstance(graphs, Mapping | Set):
         raise InputError(
             f"Expected matrices, PyG graphs or a dataset, not {type(graphs).__name__}."
         )
@@ -29,7 +30,6 @@ def as_cohort(graphs: Any) -> Cohort:
     names = getattr(matrices[0], "columns", None) if len(matrices) else None
     if names is None or not all(isinstance(name, str) for name in names):
         return Cohort.from_matrices(matrices, np.zeros(len(matrices), int))
-    if not all(names.equals(one.columns) for one in matrices):
+    if not all(names.equals(getattr(one, "columns", None)) for one in matrices):
         raise InputError("The matrices' columns differ. Give them the same regions, in one order.")
-    regions = pd.DataFrame({"name": names})
-    return Cohort.from_matrices(matrices, np.zeros(len(matrices), int), regions=regions)
+    return Cohort.from_matrices(matrices, np.zeros(len(matrices), int), regions=names)

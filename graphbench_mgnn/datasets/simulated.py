@@ -13,7 +13,7 @@ from graphbench_mgnn.data.connectivity import connectivity
 from graphbench_mgnn.data.graphs import to_matrices
 from graphbench_mgnn.data.regions import atlas
 from graphbench_mgnn.datasets.adni import STAGE_OF_GROUP
-from graphbench_mgnn.errors import require_choice
+from graphbench_mgnn.errors import InputError, require_choice
 from graphbench_mgnn.registry import register_dataset
 
 # Subjects, mean age, SD of age and men, from the paper's Tables 1 and 2.
@@ -41,7 +41,7 @@ def adni_sim(target: str = "binary", seed: int = 0) -> Cohort:
     from scipy.spatial.distance import pdist
 
     require_choice("target of adni-sim", target, ("binary", "four-class", "age"))
-    rng = np.random.default_rng(seed)
+    rng = random_generator(seed)
     regions = atlas("destrieux148")
     people = _people(ADNI_GROUPS, rng)
     count, nodes = len(people), len(regions)
@@ -75,7 +75,7 @@ def adhd200_sim(target: str = "diagnosis", seed: int = 0) -> Cohort:
     from scipy.spatial.distance import pdist, squareform
 
     require_choice("target of adhd200-sim", target, ("diagnosis", "binary"))
-    rng = np.random.default_rng(seed)
+    rng = random_generator(seed)
     regions = atlas("aal116")
     people = _people(ADHD_GROUPS, rng)
     nodes = len(regions)
@@ -102,6 +102,12 @@ def adhd200_sim(target: str = "diagnosis", seed: int = 0) -> Cohort:
     labels = people["group"].str[:4] if target == "binary" else people["group"]
     order = ["TDC", "ADHD"] if target == "binary" else list(ADHD_GROUPS)
     return _dataset(matrices, labels, order, people, regions, pairs, target)
+
+
+def random_generator(seed: int) -> np.random.Generator:
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"A simulation's seed must be a whole number from 0, not {seed!r}.")
+    return np.random.default_rng(seed)
 
 
 def _people(

@@ -4,6 +4,7 @@ import numpy as np
 
 from graphbench_mgnn.data.cohort import Cohort
 from graphbench_mgnn.data.graphs import Graph, Graphs
+from graphbench_mgnn.datasets.simulated import random_generator
 from graphbench_mgnn.errors import InputError
 from graphbench_mgnn.registry import register_dataset
 
@@ -43,7 +44,7 @@ def synthetic(
         kind = int | float if name in ("difficulty", "imbalance") else int
         if not (isinstance(value, kind) and low <= value <= high):
             raise InputError(f"{name} of synthetic must be from {low} to {high}, not {value!r}.")
-    rng = np.random.default_rng(seed)
+    rng = random_generator(seed)
     names = list(FAMILIES)[:families]
     minority = round(size / (imbalance + families - 1))
     counts = [size - minority * (families - 1)] + [minority] * (families - 1)

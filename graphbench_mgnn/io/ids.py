@@ -31,9 +31,10 @@ def _plain(token: str) -> str:
 @lru_cache(maxsize=2**16, typed=True)
 def id_key(text: object) -> str:
     """One spelling per id: `sub-007`, `007`, `7` and `7.0` agree. Sessions work alike."""
-    whole = re.sub(r"^(\d+)[.,]0+$", r"\1", str(text).strip())
+    whole = str(text).strip()
     if re.fullmatch(r"[1-9]\d{0,2}([,'\s]\d{3})+", whole):
         whole = re.sub(r"\D", "", whole)  # a spreadsheet's thousands separators
+    whole = re.sub(r"^(\d+)[.,]0+$", r"\1", whole)
     tokens = [_plain(token) for token in TOKEN.findall(whole)]
     while len(tokens) > 1 and tokens[0] in PREFIXES:
         del tokens[0]

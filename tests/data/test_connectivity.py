@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from nilearn.connectome import ConnectivityMeasure
 
-from graphbench_mgnn.data.connectivity import connectivity, repair
+from graphbench_mgnn.data.connectivity import amplitudes, connectivity, repair
 from tests.cohorts import symmetric
 
 SERIES = np.random.default_rng(0).normal(size=(40, 6)) @ np.triu(np.ones((6, 6)))
@@ -39,3 +39,9 @@ def test_defects_are_repaired_and_reported(damage, defect):
     repaired, defects = repair(damage(clean))
     np.testing.assert_allclose(repaired, clean, atol=1e-7)
     assert any(defect in found for found in defects)
+
+
+def test_unsigned_series_have_the_amplitudes_of_their_values():
+    series = np.random.default_rng(0).normal(1000, [10, 20, 40], (50, 3)).astype(np.uint16)
+    spreads = series.std(axis=0)
+    np.testing.assert_allclose(amplitudes(series), np.log(spreads / spreads[1]), atol=1e-5)

@@ -55,3 +55,24 @@ def test_centres_lie_near_an_independent_table(real_data, name, file, millimetre
     reference = pd.read_csv(real_data / "atlases" / f"{file}.csv")
     offsets = atlas(name)[["x", "y", "z"]].to_numpy() - reference.filter(like="mni").to_numpy()
     assert np.linalg.norm(offsets, axis=1).max() < millimetres
+
+
+def test_regions_and_confounds_may_be_given_plainly_but_must_fit():
+    matrices, names = symmetric(4), [*"abcdefgh"]
+    table = {"id": ["OAS1_MR_d0129", "OAS1_MR_d0757", "OAS2", "OAS3"], "iq": [90, 95, 100, 99]}
+    dataset = GraphDataset.from_matrices(matrices, [0, 1] * 2, table, "iq", regions=names)
+    assert (dataset.regions["name"].tolist(), dataset.confounds) == (names, ["iq"])
+    assert dataset.people.tolist() == [0, 0, 1, 2]
+    with pytest.raises(InputError, match="9 entries"):
+        GraphDataset.from_matrices(matrices, [0, 1] * 2, regions=["background", *names])
+    with pytest.raises(InputError, match="1 labels are missing"):
+        GraphDataset.from_matrices(matrices, [0.5, 1.5, -999.0, 2.5])
+
+
+def test_new_series_bring_their_own_amplitudes():
+    series = np.random.default_rng(0).normal(size=(42, 30, 12))
+    louder = series * np.arange(1, 13)
+    logarithms = np.log(louder.std(axis=1))
+    found = cohort().with_series(series).with_series(louder).extras["amplitudes"]
+    expected = logarithms - np.median(logarithms, axis=1, keepdims=True)
+    np.testing.assert_allclose(found, expected, atol=1e-5)

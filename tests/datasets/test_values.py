@@ -87,3 +87,34 @@ def test_nothing_that_goes_into_a_report_names_anyone(tmp_path):
     shared = str([cohort.notes, list(cohort.excluded), cohort.reading])
     assert "zq" not in shared
     assert tmp_path.name not in shared
+
+
+def test_round_thousands_are_never_taken_for_ones(tmp_path):
+    write_cohort(tmp_path, MATRICES, dose=["300", "1,000", "450", "2,000", "150", "600"])
+    with pytest.raises(InputError, match="could mark decimals or thousands"):
+        load_cohort(tmp_path, target="dose", task="regression")
+    cohort = load_cohort(tmp_path, target="dose", task="regression", decimal="point")
+    assert cohort.labels.tolist() == [300, 1000, 450, 2000, 150, 600]
+    ids = [f"1,00{number}" for number in range(6)]
+    write_cohort(tmp_path / "ids", MATRICES, "sub-100{}.csv", participant_id=ids)
+    (tmp_path / "ids/sub-1006.csv").rename(tmp_path / "ids/sub-1000.csv")
+    assert len(load_cohort(tmp_path / "ids")) == 6
+
+
+def test_confounds_are_found_under_headings_with_units(tmp_path):
+    columns = {"Mean FD (mm)": np.arange(6) / 8, "Sex [1=M]": [1, 2] * 3, "Age (y)": range(6)}
+    cohort = load_cohort(write_cohort(tmp_path, MATRICES, **columns))
+    assert cohort.confounds == ["age", "sex", "motion"]
+    assert load_cohort(tmp_path, target="Sex [1=M]").confounds == ["age", "motion"]
+
+
+def test_lists_may_come_from_numpy_or_pandas(tmp_path):
+    write_cohort(tmp_path, MATRICES)
+    for exclude in (np.array([1, 2]), pd.Series(["sub-01", "sub-02"]), {1, 2}):
+        np.testing.assert_array_equal(load_cohort(tmp_path, exclude=exclude).matrices, MATRICES[2:])
+
+
+def test_a_matrix_that_rounding_left_asymmetric_is_not_correlated_again(tmp_path):
+    write_cohort(tmp_path, MATRICES + np.triu(np.full((8, 8), 1e-6), 1))
+    with pytest.raises(InputError, match="is a matrix, not a time series"):
+        load_cohort(tmp_path, kind="series")

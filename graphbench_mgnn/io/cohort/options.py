@@ -1,7 +1,7 @@
 """The options for reading a cohort, from keywords or its `dataset.toml`."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -127,4 +127,5 @@ def _normalized(name: str, value: Any) -> Any:
 
 
 def _items(value: Any) -> list[str]:
-    return [str(item) for item in value] if isinstance(value, list | tuple) else [str(value)]
+    is_several = isinstance(value, Iterable) and not isinstance(value, str)
+    return [str(item) for item in value] if is_several else [str(value)]
