@@ -35,7 +35,7 @@ def fit(
     plugins: Plugins = None,
 ) -> None:
     """Tune a method as `run` does, train it on everyone, and save it."""
-    from graphbench_mgnn.models.cohort_model import require_free, scans_inside
+    from graphbench_mgnn.models.cohort_model import holds_scans_error, require_replaceable
     from graphbench_mgnn.models.fit import fit_model, will_hold_scans
     from graphbench_mgnn.registry import get_method
     from graphbench_mgnn.reporting.inspection import show_findings
@@ -43,13 +43,13 @@ def fit(
     settings = training.parse_settings(assignments)
     for name in settings:
         require_choice("method of this model", name, [method])
-    require_free(out)
+    require_replaceable(out)
     load_plugins(plugins)
     needs = get_method(method).needs
     cohort = reader.load(dataset, series="series" in needs)
     show_findings(cohort)
     if not include_scans and will_hold_scans(method, cohort):
-        raise scans_inside(method)
+        raise holds_scans_error(method)
     model = fit_model(
         method,
         cohort,

@@ -81,6 +81,6 @@ def require_same_measure(reading: Mapping[str, Any], seen: Mapping[str, Any], te
 
 
 def _same_name(first: str, second: str) -> bool:
-    """An atlas may be named with or without its size: AAL is aal116."""
+    """Whether two names agree, with or without an atlas's size: AAL is aal116."""
     short, long = sorted((re.sub(r"[\W_]", "", one.casefold()) for one in (first, second)), key=len)
     return long.startswith(short)

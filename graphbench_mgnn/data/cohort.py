@@ -134,7 +134,7 @@ class Cohort:
         table = pd.DataFrame(participants, range(len(graphs)) if participants is None else None)
         confounds = confounds.split(",") if isinstance(confounds, str) else confounds
         has_ids = bool(columns.usual_columns(table, "subject"))
-        table, known = columns.standardize(table, confounds, name)
+        table, known = columns.with_standard_columns(table, confounds, name)
         values, classes = encode_target(
             given_labels(labels), name, task, details.pop("classes", None)
         )
@@ -178,7 +178,7 @@ class Cohort:
         return other
 
     def shuffled(self, order: Array) -> Self:
-        """With the target taken in this order, in the participants' table too."""
+        """The cohort with its target permuted by `order`, in the participants' table too."""
         other, table = self.relabelled(self.labels[order]), self.participants
         if self.target in table:
             other.participants = table.assign(**{self.target: table[self.target].array[order]})
@@ -236,7 +236,7 @@ class Cohort:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes whenever anything that a result depends on does."""
+        """A hash of all in the cohort that a result depends on."""
         used = dict.fromkeys(["subject", *self.confounds, "site"])
         table = self.participants[[name for name in used if name in self.participants]]
         text = repr((self.scan_hashes, self.classes, self.labels.tolist(), self.confounds))

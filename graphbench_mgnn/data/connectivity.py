@@ -14,7 +14,7 @@ LEAST_UNEVENNESS = 0.05  # of the logarithms of amplitudes. A brain's regions di
 
 
 def connectivity(series: Array, kind: str = "pearson") -> Array:
-    """(time, regions) to (regions, regions). Constant or empty regions get NaN.
+    """Correlate the columns of a (time, regions) array. Constant or empty regions get NaN.
 
     Time points with a missing value (censored frames) are dropped. Partial correlation uses
     Ledoit-Wolf shrinkage, since scans often have fewer independent time points than regions.
@@ -28,7 +28,8 @@ def connectivity(series: Array, kind: str = "pearson") -> Array:
         raise InputError(f"only {len(series)} usable time points. Exclude this scan.")
     if (series[0] == series[-1]).any():
         regions &= (series != series[0]).any(axis=0)
-    values = series - series.mean(axis=0) if regions.all() else _centred(series[:, regions])
+    series = series if regions.all() else series[:, regions]
+    values = series - series.mean(axis=0)
     values /= np.sqrt(np.einsum("tr,tr->r", values, values))
     matrix = _partial(values) if kind == "partial" and regions.any() else values.T @ values
     if regions.all():
@@ -55,10 +56,6 @@ def amplitudes(series: Array) -> Array:
     if varies.any() and logarithms.std() >= LEAST_UNEVENNESS:
         found[varies] = logarithms - np.median(logarithms)
     return found
-
-
-def _centred(values: Array) -> Array:
-    return np.asarray(values - values.mean(axis=0))
 
 
 def _partial(standardized: Array) -> Array:

@@ -16,7 +16,7 @@ MOST_CATEGORIES = 60  # a column with more may well identify people
 
 
 def describe(dataset: Cohort, tested: bool = True) -> dict[str, Any]:
-    """Plain values, ready for JSON. Each `by_class` row is a label and a cell per class.
+    """Summarise a cohort for JSON. Each `by_class` row is a label and a cell per class.
 
     tested: whether to test how the sites and confounds differ, which imports SciPy.
     """
@@ -44,7 +44,7 @@ def describe(dataset: Cohort, tested: bool = True) -> dict[str, Any]:
 
 
 def _cohort_table(dataset: Cohort, tested: bool) -> dict[str, Any]:
-    """A person counts once in each class, with their first scan there.
+    """Sites and confounds by class. A person counts once in each, with their first scan there.
 
     `variables` says how many of the `by_class` rows each has, and gives its test.
     """
@@ -84,7 +84,7 @@ def _class_names(dataset: Cohort) -> Array:
 
 
 def _mean_and_sd(values: pd.Series) -> str:
-    """Both with the same decimals: enough for three digits of the mean, and two of the SD."""
+    """`mean (SD)`, with enough decimals for three digits of the mean and two of the SD."""
     if values.count() < 2:
         return "–"
     mean, spread = values.mean(), values.std()

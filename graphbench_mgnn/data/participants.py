@@ -124,7 +124,7 @@ def _years(ages: pd.Series) -> pd.Series:
     return as_numbers(parts[0].fillna(ages).rename(ages.name)) / per_year
 
 
-def standardize(
+def with_standard_columns(
     table: pd.DataFrame, confounds: Sequence[str] | None, target: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
     """Add `subject` and typed `site`, `age`, `sex` and `motion`; name the usable confounds."""

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -95,7 +95,7 @@ class Regions:
             ("name", lambda: _contained(own, names)),
             ("code", lambda: self._coded(names)),
         ]:
-            found = _checked(pairs)
+            found = _one_to_one(pairs())
             # The table may list some of the file's regions, or be a whole lookup table.
             if len(found) == len(own) or len(found) == len(names) < len(own):
                 rows, columns = np.array(list(found.items())).T
@@ -147,7 +147,7 @@ class Regions:
         return Match(columns, np.arange(len(columns)), "position")
 
     def _require_agreement(self, own: list[str], names: Sequence[str], columns: Array) -> None:
-        """Position may settle it only if no name or code that both have says otherwise."""
+        """Refuse a match by position that a name or a code contradicts."""
         here, there = list(map(_words, own)), list(map(_words, names))
         coded = self._coded(names) if self.numbers is not None else {}
         known_here, known_there = set(here), set(there)
@@ -161,13 +161,12 @@ class Regions:
                 )
 
 
-def _checked(pairs: Callable[[], dict[int, int]]) -> dict[int, int]:
-    found = pairs()
-    return found if len({*found.values()}) == len(found) else {}
+def _one_to_one(pairs: dict[int, int]) -> dict[int, int]:
+    return pairs if len({*pairs.values()}) == len(pairs) else {}
 
 
 def _words(name: str) -> tuple[str, ...]:
-    """`Left-Amygdala`, `amygdala.L` and `lh_amygdala` agree."""
+    """A name's words, with the side last: `Left-Amygdala` and `amygdala.L` give the same."""
     words = [SIDES.get(word, word) for word in re.findall(r"[^\W_]+", casefolded([name])[0])]
     return tuple(sorted(words, key=lambda word: word in SIDES.values()))
 
@@ -181,7 +180,7 @@ def _pairs(own: Iterable[Hashable], theirs: Iterable[Hashable]) -> dict[int, int
 
 
 def _contained(own: list[str], names: Sequence[str]) -> dict[int, int]:
-    """Names to which a tool has added a prefix or a suffix of its own, as in `ctx-lh-insula`."""
+    """Match names to which a tool has added a prefix or a suffix, as in `ctx-lh-insula`."""
     found = {}
     wanted, offered = ([{*_words(name)} for name in one] for one in (own, names))
     for row, words in enumerate(wanted if codes_of(own) is None else []):

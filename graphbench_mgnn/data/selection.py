@@ -41,7 +41,7 @@ def rows_where(table: pd.DataFrame, conditions: str) -> pd.Series:
     return passed
 
 
-def shareable(table: pd.DataFrame, conditions: str) -> str:
+def describe_condition(table: pd.DataFrame, conditions: str) -> str:
     """The conditions for a report, unless they quote a value that could identify someone."""
     for name, relation, _ in _parts(conditions):
         column = find_column(table, name)

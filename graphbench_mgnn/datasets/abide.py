@@ -10,8 +10,9 @@ from graphbench_mgnn.datasets.abide_download import download_abide
 from graphbench_mgnn.datasets.credit import ABIDE, credited
 from graphbench_mgnn.io.cohort.assemble import assemble, find_regions, reader_of
 from graphbench_mgnn.io.cohort.cache import cached
+from graphbench_mgnn.io.cohort.data_files import data_files
 from graphbench_mgnn.io.cohort.findings import Findings
-from graphbench_mgnn.io.cohort.join import data_files, join_files
+from graphbench_mgnn.io.cohort.join import join_files
 from graphbench_mgnn.io.cohort.options import CohortOptions, cohort_options
 from graphbench_mgnn.io.cohort.table import (
     find_table,

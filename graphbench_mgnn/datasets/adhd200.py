@@ -19,8 +19,9 @@ from graphbench_mgnn.errors import InputError, reading
 from graphbench_mgnn.io.cells import column_key
 from graphbench_mgnn.io.cohort.assemble import assemble, find_regions, reader_of
 from graphbench_mgnn.io.cohort.cache import cached
+from graphbench_mgnn.io.cohort.data_files import data_files
 from graphbench_mgnn.io.cohort.findings import Findings
-from graphbench_mgnn.io.cohort.join import data_files, join_files
+from graphbench_mgnn.io.cohort.join import join_files
 from graphbench_mgnn.io.cohort.options import CohortOptions, cohort_options
 from graphbench_mgnn.io.cohort.table import one_row_each, read_participants, with_ids
 from graphbench_mgnn.io.files import list_files
@@ -136,7 +137,7 @@ def _with_quality(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _merged(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """The sites spell their column names differently."""
+    """Concatenate the sites' tables, which spell their headings differently."""
     spelling = {column_key(name): name for table in tables for name in table}
     renamed = [table.rename(columns=lambda name: spelling[column_key(name)]) for table in tables]
     return pd.concat(renamed, ignore_index=True).sort_values("subject", kind="stable")

@@ -15,8 +15,9 @@ from graphbench_mgnn.datasets.adni_visits import STATUS_OF_GROUP, ptid_in, visit
 from graphbench_mgnn.errors import InputError, MissingData
 from graphbench_mgnn.io.cohort.assemble import assemble, find_regions, reader_of
 from graphbench_mgnn.io.cohort.cache import cached
+from graphbench_mgnn.io.cohort.data_files import data_files
 from graphbench_mgnn.io.cohort.findings import NO_ROW, Findings
-from graphbench_mgnn.io.cohort.join import FILES, data_files
+from graphbench_mgnn.io.cohort.join import FILES
 from graphbench_mgnn.io.cohort.options import CohortOptions, cohort_options
 from graphbench_mgnn.io.cohort.table import find_table, read_participants, with_ids
 from graphbench_mgnn.io.files import list_files
@@ -148,7 +149,7 @@ def _join(visits: pd.DataFrame, files: Sequence[str], findings: Findings) -> pd.
 
 
 def _with_targets(rows: pd.DataFrame) -> pd.DataFrame:
-    """Dementia counts as AD, and MCI keeps its baseline subtype. No subtype is ever guessed."""
+    """Add each target. Dementia is AD, and MCI keeps its baseline subtype: none is guessed."""
     status, baseline = rows["status"], rows["baseline_group"]
     group = baseline.where(baseline.map(STATUS_OF_GROUP) == status)
     group = group.mask(status == "Dementia", "AD").mask(baseline.isna() & (status == "CN"), "CN")

@@ -43,7 +43,7 @@ def ptid_in(text: str) -> str | None:
 
 
 def visit_code(text: str) -> str:
-    """`M012` and `m12` agree, and month 0 is the baseline."""
+    """One spelling per visit: `M012` is `m12`, and month 0 is the baseline."""
     code = re.sub(r"m0*(\d+)$", r"m\1", text.lower().replace("_", ""))
     return {"m0": "bl", "baseline": "bl", "screening": "sc"}.get(code, code)
 
@@ -106,7 +106,7 @@ def from_adnimerge(path: Path, options: CohortOptions, ptids: Iterable[str]) -> 
 def from_dxsum(
     path: Path, demographics: Path | None, options: CohortOptions, ptids: Collection[str]
 ) -> pd.DataFrame:
-    """Older downloads keep ADNI GO's and 2's diagnoses in DXCHANGE, and ADNI1's in DXCURREN."""
+    """DXSUM's visits. Older downloads have DXCHANGE (ADNI GO and 2) and DXCURREN (ADNI1)."""
     table = _read_table(path, options, ptids)
     table = _visits(table, ["DIAGNOSIS", "DXCHANGE", "DXCURREN"], path)
     table = table.drop(columns="DIAGNOSIS", errors="ignore")
@@ -130,7 +130,7 @@ def _column(table: pd.DataFrame, name: str) -> pd.Series:
 
 
 def _status(table: pd.DataFrame, name: str) -> pd.Series:
-    """Text such as `Conversion: NL to MCI` ends with the diagnosis at the visit."""
+    """The diagnosis at each visit, from codes or from text such as `Conversion: NL to MCI`."""
     codes = clean_labels(table[name]).str.casefold().str.replace(r".*[ :]", "", regex=True)
     meanings = STATUS | CHANGES if name == "DXCHANGE" else STATUS
     if unexpected := set(codes.dropna()) - {*meanings, *NO_DIAGNOSIS}:
@@ -157,7 +157,7 @@ def _visits(table: pd.DataFrame, diagnoses: list[str], path: Path) -> pd.DataFra
 
 
 def _dates(text: pd.Series) -> pd.Series:
-    """A spreadsheet may have respelled ADNI's ISO dates; a day above 12 tells which way."""
+    """Parse dates that a spreadsheet may have respelled. A day above 12 tells which way."""
     parts = text.str.extract(r"^(\d\d?)[/.-](\d\d?)[/.-]\d\d").astype(float)
     day_first, month_first = (parts[0] > 12).any(), (parts[1] > 12).any()
     if day_first == month_first and (parts[0] != parts[1])[parts[0].notna()].any():

@@ -145,7 +145,7 @@ def given_cohort(dataset: Any, task: str | None = None, needs: Collection[str] =
 
 
 def _known_datasets(name: str) -> dict[str, Callable[..., Any]]:
-    """Those that the name might be. A folder never makes the project's plugins run."""
+    """The registered datasets, with any project plugin of this name. A folder loads none."""
     known, family = registry.datasets(), f"{name.partition('/')[0]}/NAME"
     if name and not {name, family} & {*known}:
         if not Path(name).expanduser().exists():
@@ -172,7 +172,7 @@ def _declared_by_project() -> list[str]:
 
 
 def _require_no_namesake(name: str, data_dir: Path) -> None:
-    """Someone whose own cohort is in `./pain` must not get the open one's results for it."""
+    """Refuse an open cohort's name if the user's own cohort is in a folder of that name."""
     folder = Path(name)
     if not folder.is_dir() or folder.resolve() == (data_dir / name).resolve():
         return

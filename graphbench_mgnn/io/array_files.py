@@ -14,8 +14,8 @@ from graphbench_mgnn.errors import InputError, listed, reading
 from graphbench_mgnn.io import containers
 from graphbench_mgnn.io.cells import column_key
 from graphbench_mgnn.io.containers import POSITION, Contents
-from graphbench_mgnn.io.files import require_memory
 from graphbench_mgnn.io.grids import Grid, parse_grid
+from graphbench_mgnn.io.memory import require_memory
 from graphbench_mgnn.io.text_files import read_text
 from graphbench_mgnn.io.workbooks import read_sheets
 
@@ -48,7 +48,7 @@ class SeveralArrays(InputError):
 def read_array(
     path: Path, variable: str | None = None, name: str | None = None, decimal: str | None = None
 ) -> Grid:
-    """`variable` (wildcards allowed) picks among several arrays. Errors start with `name`."""
+    """Read a file's array. `variable` picks among several, and errors start with `name`."""
     return read_arrays(path, variable, name, decimal, series_of_arrays=False)[0]
 
 
@@ -150,7 +150,7 @@ def _likely(sides: dict[str, list[int]]) -> list[str]:
 
 
 def _named(names: Sequence[str], variable: str) -> list[str]:
-    """`fc` also finds `out.fc` and `fc{1}`, unless something is named just that."""
+    """The names that match `variable`. Failing an exact one, `fc` finds `out.fc` and `fc{1}`."""
     spellings = (
         str,
         lambda name: POSITION.sub("", name),

@@ -31,14 +31,14 @@ PUNCTUATION = re.compile(r"[\W_]+")
 
 @lru_cache(maxsize=2**14, typed=True)  # every file of a cohort has the same names
 def column_key(name: object) -> str:
-    """`ScanDir ID`, `scandir_id` and `ScanDirID ` are one name."""
+    """A heading without case or punctuation: `ScanDir ID` and `scandir_id` give the same."""
     return PUNCTUATION.sub("", unicodedata.normalize("NFKC", str(name)).casefold())
 
 
 def find_separator(
     lines: Sequence[str], is_header: Callable[[list[str]], bool] | None = None
 ) -> str:
-    """The separator that lays bare a header, and that most lines have equally often."""
+    """The separator that splits off a header's names, and that most lines have equally often."""
     unquoted = [re.sub(r'"[^"]*"', "0", line).strip(" ") for line in lines]
     present = [separator for separator in SEPARATORS if any(separator in one for one in unquoted)]
     if len(present) > 1 and "," in present and _is_spaced(unquoted[-1]):
@@ -95,7 +95,7 @@ def split_labels(lines: list[str], separator: str, count: int) -> tuple[list[lis
 
 
 def split_rows(lines: list[str], separator: str) -> pa.ListArray:
-    """Arrow splits all lines in one call, which with `parse_cells` is faster than loadtxt."""
+    """Split all lines into cells at once. With `parse_cells`, this is faster than loadtxt."""
     if any('"' in line for line in lines):
         return pa.array([split_cells(line, separator) for line in lines])
     text = pa.array(lines, pa.string())

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from graphbench_mgnn.arrays import Array
-from graphbench_mgnn.io.files import require_memory
 from graphbench_mgnn.io.grids import parse_grid
+from graphbench_mgnn.io.memory import require_memory
 from graphbench_mgnn.io.text_files import read_text
 
 MATLAB_NUMBERS = ("double", "single", "logical", "sparse", "int", "uint")

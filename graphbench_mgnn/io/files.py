@@ -1,4 +1,4 @@
-"""Listing and writing files, and checking that they fit in memory."""
+"""Listing a folder's files, and writing files safely."""
 
 import os
 import re
@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
-
-import psutil
 
 from graphbench_mgnn.errors import InputError
 
@@ -37,7 +35,7 @@ def holds_predictions(path: Path) -> bool:
 
 
 def _walk(folder: str, prefix: str, ancestors: set[str], subfolders: bool) -> Iterator[str]:
-    """A link to a folder above is skipped. One that leads nowhere counts as a file."""
+    """Yield the paths. A link to a folder above is skipped, and a broken one counts as a file."""
     try:
         entries = [entry for entry in os.scandir(folder) if not CLUTTER.match(entry.name)]
     except OSError as error:
@@ -49,16 +47,6 @@ def _walk(folder: str, prefix: str, ancestors: set[str], subfolders: bool) -> It
             real = os.path.realpath(entry.path)
             if real not in ancestors:
                 yield from _walk(entry.path, f"{prefix}{entry.name}/", ancestors | {real}, True)
-
-
-def require_memory(byte_count: float, what: str) -> None:
-    available = psutil.virtual_memory().available
-    if byte_count > available:
-        raise InputError(
-            f"{what} would need {byte_count / 2**30:,.1f} GB of memory, and "
-            f"{available / 2**30:,.1f} GB is free. Use fewer subjects or regions, or a larger "
-            "machine."
-        )
 
 
 @contextmanager

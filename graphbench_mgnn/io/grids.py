@@ -41,7 +41,7 @@ class Grid:
 
 
 def parse_grid(text: str, decimal: str | None = None) -> Grid:
-    """Rows of unequal length that form a triangle come back as one row."""
+    """Parse a text file's numbers and labels. A triangle of unequal rows becomes one row."""
     all_lines = text.splitlines() if "\r" in text else text.split("\n")
     lines = [line for line in all_lines if line.lstrip(' \t,;"`\x1a')]
     while lines and (headers.COMMENT.match(lines[-1]) or headers.is_summary(lines[-1])):
@@ -120,7 +120,7 @@ def _parse_rows(
 
 
 def _labelled(values: Array, header: list[str], columns: list[list[str]]) -> Grid:
-    """Rows named like the columns make a matrix, and are put in the columns' order."""
+    """Attach the labels. Rows named like the columns make a matrix, in the columns' order."""
     names = header[len(columns) :] or None
     headings = header[: len(columns)] or [""] * len(columns)
     lists = {heading or f"column {n + 1}": columns[n] for n, heading in enumerate(headings)}
@@ -149,7 +149,7 @@ def _labelled(values: Array, header: list[str], columns: list[list[str]]) -> Gri
 
 
 def _with_blank_rows(values: Array, blank_rows: int) -> Array:
-    """In a matrix, a row of empty cells is a missing region if its column is empty too."""
+    """Restore a matrix's empty rows, which are missing regions if their columns are empty too."""
     empty = np.isnan(values).all(axis=0)
     if not 0 < empty.sum() <= blank_rows or len(values) != (~empty).sum():
         return values

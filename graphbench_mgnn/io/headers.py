@@ -31,7 +31,7 @@ def label_columns(cells: list[str]) -> int:
 
 
 def first_data_row(lines: list[str], separator: str, last: list[str], labels: int) -> int:
-    """A label without values is a title above the header, and a missing region below it."""
+    """Where the numbers start. A lone label is a title or, below the header, a missing region."""
     start, below_header = None, False
     for number, line in enumerate(lines):
         cells = split_cells(line, separator)
@@ -51,7 +51,7 @@ def first_data_row(lines: list[str], separator: str, last: list[str], labels: in
 
 
 def _is_data(cells: list[str], last: list[str], labels: int) -> bool:
-    """A row with one bad cell or too few is still data, so that it gets reported."""
+    """Whether a row holds numbers. One with a bad cell or too few does, so that it is reported."""
     values = cells[labels:][:12]
     if 2 * len(cells) <= len(last) or 2 * sum(map(is_value, values)) <= len(values):
         return False
@@ -82,13 +82,13 @@ def _numbers_from_start(values: Array) -> bool:
 
 
 def _has_fractions(values: Array) -> bool:
-    """In more than half of the cells that are not zero, which no header or index has."""
+    """Whether most cells that aren't zero are fractions, which no header or index has."""
     cells = values[np.isfinite(values) & (values != 0)]
     return bool(2 * np.count_nonzero(cells % 1) > len(cells))
 
 
 def has_numeric_header(values: Array, has_corner: bool, has_labels: bool, has_header: bool) -> bool:
-    """Region numbers or atlas codes above the data, perhaps after a corner."""
+    """Whether the first row holds region numbers or atlas codes, perhaps after a corner cell."""
     first, body = values[0], values[1:]
     blank = 0 if has_labels else int(np.argmax(~np.isnan(first)))
     codes = first[blank:]

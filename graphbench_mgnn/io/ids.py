@@ -42,7 +42,7 @@ def id_key(text: object) -> str:
 
 
 def _joined(tokens: Sequence[str]) -> str:
-    """BIDS drops an id's separators, so they count only between two numbers."""
+    """Join an id's parts. BIDS drops separators, so they count only between two numbers."""
     return tokens[0] if len(tokens) == 1 else LOOSE_HYPHEN.sub("", "-".join(tokens))
 
 

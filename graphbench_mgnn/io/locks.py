@@ -14,7 +14,7 @@ class Busy(Exception):
 
 @contextmanager
 def exclusively(lock_file: Path, wait: bool = True) -> Iterator[bool]:
-    """Hold a lock, and give true. On a file system without locks, as on many clusters, false."""
+    """Hold a lock. Yields false on a file system without locks, as on many clusters."""
     from filelock import FileLock, Timeout
 
     with ExitStack() as held:

@@ -34,7 +34,7 @@ RANGES = re.compile(r"\d+(-\d+)?(,\d+(-\d+)?)*")
 
 
 def read_regions(choice: str, folder: Path) -> Regions:
-    """`choice` is an atlas's name, ranges such as `1-74,90-163`, or a file."""
+    """Read the regions that `choice` names: an atlas, ranges such as `1-74,90-163`, or a file."""
     if choice.lower() in ATLASES:
         return Regions(choice.lower(), atlas(choice.lower()))
     if RANGES.fullmatch(ranges := choice.replace(" ", "")):

@@ -12,13 +12,15 @@ FORMULA = re.compile(r"\s*[=@+\-]|[\t\r]")
 NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
-def _inert(cell: Any) -> Any:
+def _escape_formula(cell: Any) -> Any:
     is_formula = isinstance(cell, str) and FORMULA.match(cell) and not NUMBER.fullmatch(cell)
     return f"'{cell}" if is_formula else cell
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Text that would be read as a formula gets a leading apostrophe."""
+    """Save a table, with an apostrophe before any text that would be read as a formula."""
     text = table.select_dtypes(exclude=["number", "bool"])
-    safe = table.assign(**{name: text[name].map(_inert) for name in text}).rename(columns=_inert)
+    safe = table.assign(**{name: text[name].map(_escape_formula) for name in text}).rename(
+        columns=_escape_formula
+    )
     write_atomically(path, safe.to_csv(index=False, lineterminator="\n"))

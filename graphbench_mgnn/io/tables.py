@@ -74,7 +74,7 @@ def _flat(text: pd.Series | pd.DataFrame) -> pd.Series:
 
 
 def without_missing(text: pd.Series | pd.DataFrame, codes: Iterable[str] = ()) -> Any:
-    """Takes a column, or a whole table. A minus sign is a label where there is a plus sign too."""
+    """Mask the missing-value codes in a column or a table. `-` is a label where `+` is too."""
     words = {*MISSING_WORDS, *ERROR_VALUES, *(code.strip().lower() for code in codes)}
     whole = [*map(str, MISSING_NUMBERS), *(word for word in words if re.fullmatch(r"-?\d+", word))]
     cells = _flat(text).str.lower().str.replace("−", "-").str.replace("–", "-")
@@ -116,7 +116,7 @@ def _table_sheet(sheets: dict[str, Rows], keys: set[str]) -> Rows:
     }
 
     def is_codebook(name: str) -> bool:
-        """It lists another sheet's headings downwards."""
+        """Whether this sheet lists another's headings downwards."""
         columns = pd.DataFrame(sheets[name]).iloc[:, :3].map(column_key)
         others = [header for other, header in headers.items() if other != name]
         return any(len(header & {*columns[n]}) > 1 for header in others for n in columns)

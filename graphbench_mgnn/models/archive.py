@@ -29,7 +29,7 @@ def to_archive(packed: Packed) -> bytes:
 
 
 def from_archive(file: Path | io.BytesIO) -> Packed:
-    """The archive's checksums catch damage."""
+    """Read a model's file, whose checksums catch damage."""
     with zipfile.ZipFile(file) as archive:
         if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
             raise InputError(FOREIGN)  # ours aren't compressed, so none can unpack to terabytes

@@ -113,9 +113,9 @@ class CohortModel:
         include_scans : bool, default False
             Allow a model that must contain training scans, as `svm` does.
         """
-        require_free(path := Path(path).expanduser())
+        require_replaceable(path := Path(path).expanduser())
         if self.about["holds_scans"] and not include_scans:
-            raise scans_inside(self.model.method)
+            raise holds_scans_error(self.model.method)
         try:
             content = archive.to_archive(self._packed())
             _unpacked(archive.from_archive(io.BytesIO(content)))
@@ -212,13 +212,13 @@ def _unpacked(packed: Packed) -> CohortModel:
     return loaded
 
 
-def require_free(path: Path) -> None:
+def require_replaceable(path: Path) -> None:
     """Refuse to overwrite anything but an older model."""
     if path.is_dir() or (path.exists() and path.stat().st_size and not archive.is_model_file(path)):
         raise InputError(f"{path} exists and is not a model. Choose another name.")
 
 
-def scans_inside(method: str) -> InputError:
+def holds_scans_error(method: str) -> InputError:
     return InputError(
         f"A model of {method} contains training scans, which anyone with the file could recover. "
         f"If you may share them, pass {option('include_scans', True)}. "

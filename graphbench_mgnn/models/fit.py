@@ -19,6 +19,7 @@ from graphbench_mgnn.evaluation.memory import available_memory
 from graphbench_mgnn.evaluation.protocol import Protocol, correction_rules, trial_count
 from graphbench_mgnn.evaluation.splits import require_variety
 from graphbench_mgnn.evaluation.train import Training, train_model
+from graphbench_mgnn.io.memory import available_memory
 from graphbench_mgnn.models.cohort_model import CohortModel
 from graphbench_mgnn.models.linear import LinearRule, as_linear_rule
 from graphbench_mgnn.models.new_scans import describe_training
@@ -116,7 +117,7 @@ def _cohort_model(training: Training, dataset: Cohort, protocol: Protocol) -> Co
     with fitted.sandbox:
         rule = as_linear_rule(fitted, source)
         corrected_on = control_rows(dataset, np.arange(len(dataset)), protocol.controls)
-        is_private = _holds_scans(training, rule, source, len(corrected_on))
+        holds_any = _holds_scans(training, rule, source, len(corrected_on))
     uses_table = fitted.recipe.representation.name == CONFOUNDS
     about = {
         "classes": dataset.classes,
@@ -134,7 +135,7 @@ def _cohort_model(training: Training, dataset: Cohort, protocol: Protocol) -> Co
             fitted.recipe.method.needs,
         ),
         "uses_table": uses_table,
-        "holds_scans": is_private and not uses_table,
+        "holds_scans": holds_any and not uses_table,
         "protocol": protocol.described(),
         "versions": environment()["versions"],
     }

@@ -22,7 +22,7 @@ TOLERANCE, EXAMPLES = 1e-4, 12
 
 @dataclass(frozen=True)
 class LinearRule:
-    """`weights` is (outputs, features). `before` holds any fitted stages that aren't linear."""
+    """A predictor with (outputs, features) `weights`, after any nonlinear stages in `before`."""
 
     represent: Callable[[Cohort], Any]
     before: list[Any]
@@ -31,7 +31,7 @@ class LinearRule:
     target: Target
 
     def apply(self, dataset: Cohort) -> Predictions:
-        rows = _through(self.before, self.represent(dataset))
+        rows = _transformed(self.before, self.represent(dataset))
         outputs = _flat(rows) @ self.weights.T + self.intercepts
         return self.target.predictions(outputs.argmax(axis=1), outputs)
 
@@ -53,9 +53,9 @@ def as_linear_rule(fitted: "Fitted", features: Any) -> LinearRule | None:
             weights = _flat(pull_back(stages[start:], coefficients(last)))
             if len(weights) == 1 < fitted.target.outputs:
                 weights = np.outer([-0.5, 0.5], weights)
-            rows = np.asarray(_through(stages[:start], features[:EXAMPLES]))
+            rows = np.asarray(_transformed(stages[:start], features[:EXAMPLES]))
             rows = np.concatenate([rows, 4 * rows - 3 * rows[::-1]])  # a stage may clip outliers
-            final = Samples(_through(stages[start:], rows), Plan.of(np.arange(len(rows))))
+            final = Samples(_transformed(stages[start:], rows), Plan.of(np.arange(len(rows))))
             decided, outputs = learner.outputs(final)
             rests = outputs - _flat(rows) @ weights.T
             is_affine = np.ptp(rests, axis=0).max() <= TOLERANCE * np.abs(outputs).max()
@@ -71,7 +71,7 @@ def representation_of(recipe: "Recipe", parameters: Any) -> Callable[[Cohort], A
     return lambda dataset: Features(recipe, dataset).get(parameters)
 
 
-def _through(stages: list[Any], rows: Any) -> Any:
+def _transformed(stages: list[Any], rows: Any) -> Any:
     for stage in stages:
         rows = stage.transform(rows)
     return rows

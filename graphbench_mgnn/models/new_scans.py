@@ -96,7 +96,7 @@ def _rules_out(error: InputError, key: str) -> bool:
 
 
 def aligned(dataset: Cohort, trained: Mapping[str, Any]) -> Cohort:
-    """The scans with their regions in the training order. Another atlas is refused."""
+    """Put the scans' regions in the training order. Another atlas is refused."""
     try:
         found = {name: find_column(dataset.participants, name) for name in trained["columns"]}
     except InputError as error:

@@ -48,7 +48,7 @@ def to_bytes(objects: Any) -> bytes:
 
 
 def from_bytes(content: bytes, own_code: list[Any]) -> Any:
-    """`own_code` is the method's factories and what they make: all that those use is trusted."""
+    """Load the objects. Whatever `own_code`, the method's factories, refers to is trusted."""
     own = {thing.__name__: thing for thing in _definitions(own_code)}
     names = skops.io.get_untrusted_types(data=content)
     renamed: dict[str, ModuleType] = {}

@@ -24,7 +24,7 @@ NETWORK = "network."
 
 @dataclass
 class Packed:
-    """`objects` is a skops file, or empty where plain values and arrays are enough."""
+    """What a model's file holds. `objects` is a skops file, or empty if none is needed."""
 
     details: dict[str, Any]
     arrays: dict[str, Array] = field(default_factory=dict)
@@ -32,7 +32,7 @@ class Packed:
 
 
 def pack(fitted: "Fitted", rule: LinearRule | None) -> Packed:
-    """`rule` is the same model in linear form, if it has one."""
+    """Take a fitted method apart for saving. `rule` is its linear form, if it has one."""
     method, arrays = fitted.recipe.method, {}
     stages = [method.learner, method.transform, getattr(method.inputs, "compute", method.inputs)]
     modules = [getattr(stage, "__module__", None) or PACKAGE for stage in stages]

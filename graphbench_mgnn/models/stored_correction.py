@@ -26,7 +26,7 @@ def pack_correction(correction: Correction) -> tuple[dict[str, Any], dict[str, A
 
 
 def unpack_correction(details: dict[str, Any], arrays: Mapping[str, Array]) -> Correction:
-    """Takes its entries out of `details`."""
+    """Rebuild the correction, and remove its entries from `details`."""
     combat = removal = None
     if levels := details.pop("removal"):
         removal = ConfoundRemoval(

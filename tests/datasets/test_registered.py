@@ -131,3 +131,10 @@ def test_real_cohorts_have_their_documented_counts(real_data):
     assert (abide.participants["site"].nunique(), abide.missing.any(axis=(1, 2)).sum()) == (20, 47)
     ucla = load_dataset(real_data / "ucla_dti", target="diagnosis")
     assert (list(counts(ucla).values()), len(ucla.regions)) == ([51, 43], 264)
+
+
+@pytest.mark.parametrize("name", ["synthetic", "adni-sim", "adhd200-sim"])
+def test_a_simulation_refuses_what_is_no_seed(name):
+    for seed in (-1, "abc"):
+        with pytest.raises(InputError, match="whole number from 0"):
+            load_dataset(name, seed=seed)

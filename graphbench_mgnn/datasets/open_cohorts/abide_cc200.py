@@ -36,7 +36,7 @@ def abide_cc200(root: Path, **given: Any) -> "Cohort":
 
 
 def _is_complete(root: Path) -> bool:
-    """A copy with only some of the subjects must not pass for the cohort."""
+    """Whether every subject in the table has a file."""
     if not (root / TABLE).is_file():
         return False
     with (root / TABLE).open(encoding="utf-8", errors="replace", newline="") as table:

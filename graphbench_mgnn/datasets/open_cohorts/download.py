@@ -71,7 +71,7 @@ def download(repository: str, checksums: Mapping[str, str], folder: Path) -> Non
 
 
 def _require_unused(folder: Path, pinned: Container[str]) -> None:
-    """A user's own cohort may have the same name."""
+    """Refuse a folder with other files: it may be the user's own cohort of the same name."""
     found = list_files(folder) if folder.is_dir() else []
     # Another process may be downloading too. Its partial files have no suffix.
     if others := [file for file in found if Path(file).suffix and file not in pinned]:
@@ -100,7 +100,7 @@ def _copy(source: str, destination: str, _: object) -> None:
 
 @contextmanager
 def _silenced(logger: logging.Logger) -> Iterator[None]:
-    """pooch would log a line for each of hundreds of files."""
+    """Turn a logger off, since pooch would log a line for each of hundreds of files."""
     before, logger.disabled = logger.disabled, True
     try:
         yield

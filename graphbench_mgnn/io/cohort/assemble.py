@@ -12,7 +12,12 @@ from graphbench_mgnn.data.cohort import Cohort, split_missing
 from graphbench_mgnn.data.extras import AMPLITUDES, with_series
 from graphbench_mgnn.data.regions import Regions
 from graphbench_mgnn.data.relatives import family_column
-from graphbench_mgnn.data.selection import class_members, merge_classes, rows_where, shareable
+from graphbench_mgnn.data.selection import (
+    class_members,
+    describe_condition,
+    merge_classes,
+    rows_where,
+)
 from graphbench_mgnn.data.target import encode_target
 from graphbench_mgnn.errors import InputError, NoTarget, listed, refuse
 from graphbench_mgnn.io.array_files import read_array
@@ -51,7 +56,7 @@ def assemble(
     options: CohortOptions,
     findings: Findings,
 ) -> Cohort:
-    """`rows` has `subject`, `session` and `FILES`. `read` gives the numbers in one of the files."""
+    """Build the cohort from `rows` with `subject`, `session` and `FILES`, which `read` opens."""
     target = _target_column(rows, options)
     task = None if target == UNLABELLED else options.task
     rows, order = select_rows(rows, target, options, findings)
@@ -63,7 +68,7 @@ def assemble(
     with findings.collecting():
         encode_target(rows[LABEL], target, task, order)
     with findings.collecting():
-        table, confounds = columns.standardize(rows, options.confounds, target)
+        table, confounds = columns.with_standard_columns(rows, options.confounds, target)
 
     reader = MatrixReader(
         read,
@@ -128,7 +133,7 @@ def select_rows(
     for condition in options.where:
         # A value that only people without a scan have is no slip.
         everyone = pd.concat([rows, *findings.dropped_rows], ignore_index=True).drop(columns=FILES)
-        reason = f"fails {shareable(everyone, condition)}"
+        reason = f"fails {describe_condition(everyone, condition)}"
         passed = rows_where(everyone, condition)[: len(rows)]
         tests[reason] = tests.get(reason, True) & passed.set_axis(rows.index)
     labels = pd.Series("all", rows.index)

@@ -27,7 +27,7 @@ DETAILS = (
 
 
 def cache_folder() -> Path:
-    """Private to the user, since it holds subjects' data."""
+    """The cache's folder, made private to the user since it holds subjects' data."""
     folder = Path(
         os.environ.get("GRAPHBENCH_CACHE") or platformdirs.user_cache_dir("graphbench-mgnn")
     )

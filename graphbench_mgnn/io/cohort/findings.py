@@ -14,7 +14,7 @@ NO_ROW = "no row in the participants table"
 
 @dataclass
 class Findings:
-    """Problems are collected, so that the user can fix them all at once."""
+    """Notes, exclusions and problems, which are collected so that all can be fixed at once."""
 
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -15,14 +15,10 @@ from graphbench_mgnn.data.participants import usual_columns
 from graphbench_mgnn.errors import InputError, NoTarget, listed
 from graphbench_mgnn.io.cohort.assemble import NoColumn, assemble, find_regions, reader_of
 from graphbench_mgnn.io.cohort.cache import cached
+from graphbench_mgnn.io.cohort.data_files import data_files, unread_formats
 from graphbench_mgnn.io.cohort.findings import Findings
-from graphbench_mgnn.io.cohort.join import (
-    FILES,
-    data_files,
-    join_files,
-    unread_formats,
-    with_motion,
-)
+from graphbench_mgnn.io.cohort.join import FILES, join_files
+from graphbench_mgnn.io.cohort.motion import with_motion
 from graphbench_mgnn.io.cohort.options import UNLABELLED, CohortOptions, cohort_options
 from graphbench_mgnn.io.cohort.stack import Stack, find_stack
 from graphbench_mgnn.io.cohort.table import (
@@ -41,7 +37,7 @@ CONN_SCAN = re.compile(r"resultsROI_Subject(\d+)_", re.IGNORECASE)
 
 
 def load_folder(path: Path, **given: Any) -> Cohort:
-    """`path` is the cohort's folder, or one scan or stack in it."""
+    """Read the cohort in a folder, or one scan or stack in it."""
     files = None
     if path.is_file():
         if given.get("pattern"):
@@ -78,7 +74,7 @@ def _read(folder: Path, files: Sequence[str], options: CohortOptions) -> Cohort:
     if not candidates:
         raise InputError(f"{folder} has no scans that can be read.{unread_formats(files)}")
     if table is None or (options.target == UNLABELLED and len(candidates) == 1 and not owners):
-        table, owners = _made_up_table(ids_in_paths(candidates))
+        table, owners = _table_from_paths(ids_in_paths(candidates))
     elif not owners:
         assert source is not None
         if table["subject"].isna().all():
@@ -99,7 +95,7 @@ def _read(folder: Path, files: Sequence[str], options: CohortOptions) -> Cohort:
 def _table(
     folder: Path, files: Sequence[str], options: CohortOptions, findings: Findings
 ) -> tuple[Path | None, pd.DataFrame | None]:
-    """A table without ids, which suits a stack, gets an empty `subject`."""
+    """Find and read the table. One without ids, which suits a stack, gets an empty `subject`."""
     try:
         source = find_table(folder, files, options)
     except NoTable:
@@ -112,7 +108,7 @@ def _table(
     return source, with_ids(table, options, source.name)
 
 
-def _made_up_table(subjects: dict[str, str]) -> tuple[pd.DataFrame, dict[str, str]]:
+def _table_from_paths(subjects: dict[str, str]) -> tuple[pd.DataFrame, dict[str, str]]:
     owners = {file: person_in(subject) for file, subject in subjects.items()}
     spelled = list({id_key(subject): subject for subject in subjects.values()}.values())
     return pd.DataFrame({"subject": spelled, "session": None}, dtype="str"), owners
@@ -168,7 +164,7 @@ def _stack_rows(
 
 
 def _require_conn_numbers(files: Sequence[str], subjects: pd.Series) -> None:
-    """CONN numbers its subjects from 1, whatever their ids, so Subject002 needn't be sub-02."""
+    """Refuse ids that aren't CONN's own numbers: its Subject002 needn't be sub-02."""
     numbers = {int(found[1]) for file in files if (found := CONN_SCAN.search(file))}
     ids = {int(key) for key in subjects.map(person_in) if key.isdigit()}
     if len(numbers) > 1 and ids and max(ids) > max(numbers) and len(ids) < max(ids):

@@ -1,104 +1,25 @@
 """Joining files to the rows of the participants table."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from fnmatch import fnmatchcase
-from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from graphbench_mgnn.data.participants import USUAL_NAMES, typed_column, usual_columns
-from graphbench_mgnn.errors import InputError, listed
-from graphbench_mgnn.io.array_files import ARRAY_SUFFIXES
+from graphbench_mgnn.errors import listed
 from graphbench_mgnn.io.cohort.findings import NO_FILE, NO_ROW, Findings
-from graphbench_mgnn.io.cohort.measures import ABSENT
-from graphbench_mgnn.io.cohort.options import CohortOptions
 from graphbench_mgnn.io.ids import (
-    entities,
     id_key,
     match_files,
     mentioned_keys,
     occasion_of,
     person_in,
-    run_of,
     session_of,
 )
-from graphbench_mgnn.io.tables import read_table
 
 FILES = "scan files"  # the column that holds each row's files
-SIDECAR = re.compile(
-    r"(^|[/_.-])(motion|coverage|design|outliers|qc|confounds(_[a-z]+)?|sessions|scans|events|reho"
-    r"|physio|stim"
-    r"|alff|dseg|assignments|regions|labels|participants|phenotypic)\.\w+(\.gz)?$"
-    r"|(^|/)(ROI_OrderKey_|ROI_CenterOfMass_|rp_|_list_|resultsROI_Condition)[^/]*$",
-    re.IGNORECASE,
-)
-TABLE = re.compile(r"(participants|regions|sessions|scans)\.\w+$", re.IGNORECASE)
 SESSION_PAIRS = ({"pre", "post"}, {"before", "after"}, {"baseline", "followup"})
 SESSION_WORD = re.compile("pre|post|before|after|baseline|follow", re.I)  # saves parsing each path
-QUALITY_TABLE = re.compile(r"_qc\.[ct]sv$", re.IGNORECASE)
-
-
-def data_files(files: Sequence[str], options: CohortOptions) -> list[str]:
-    """The files that could hold scans, after `--pattern` and `--select`."""
-    if options.pattern is None:
-        found = [f for f in files if f.lower().endswith((*ARRAY_SUFFIXES, "fdt_network_matrix"))]
-    else:
-        found = matching(files, options.pattern)
-        if not found:
-            raise InputError(
-                f"No file matches '{options.pattern}': {listed(files, 4)}. "
-                "Correct or drop --pattern."
-            )
-    for key, wanted in selected_parts(options).items():
-        values = {file: entities(file).get(key, ABSENT) for file in found}
-        keys = {id_key(one) for one in wanted.split("+")}
-        found = [file for file, value in values.items() if id_key(value) in keys]
-        if keys - {id_key(value) for value in values.values()}:
-            offered = listed(sorted({*values.values()}), 30)
-            raise InputError(
-                f"No file has {key}-{wanted} in its name. Found: {offered or ABSENT}. "
-                "Correct or drop --select."
-            )
-    scans = [file for file in found if not SIDECAR.search(file)]
-    return scans or (found if options.pattern else [f for f in found if not TABLE.search(f)])
-
-
-def selected_parts(options: CohortOptions) -> dict[str, str]:
-    parts: dict[str, str] = {}
-    for part in options.select:
-        key, wanted = (word.strip() for word in part.split("=", 1))
-        key = "atlas" if key.lower() == "seg" else key.lower()
-        if parts.setdefault(key, wanted) != wanted:
-            raise InputError(f"--select names {key} twice. For either value, write {key}=a+b.")
-    return parts
-
-
-def matching(files: Sequence[str], pattern: str) -> list[str]:
-    """`*` stays within a file's or a folder's name, unless nothing matches that way."""
-    plain = pattern.casefold().replace("\\", "/").removeprefix("./")
-    parts = plain.split("/")
-
-    def ends_like(file: str) -> bool:
-        names = file.casefold().split("/")[-len(parts) :]
-        return len(names) == len(parts) and all(map(fnmatchcase, names, parts))
-
-    loose = "*/" + plain.replace("**/", "*")
-    found = [file for file in files if "**" not in plain and plain[-2:] != "/*" and ends_like(file)]
-    return found or [file for file in files if fnmatchcase("/" + file.casefold(), loose)]
-
-
-def unread_formats(files: Sequence[str], read: Sequence[str] = ARRAY_SUFFIXES) -> str:
-    """A sentence that names the kinds of file that were passed over, if there are any."""
-    others = [file for file in files if not file.lower().endswith((*read, ".toml", ".json"))]
-    kinds = Counter("".join(Path(file).suffixes[-2:]) or "without a suffix" for file in others)
-    if not kinds:
-        return ""
-    counts = listed((f"{count} {kind}" for kind, count in kinds.most_common()), 4)
-    formats = listed((one for one in read if not one.endswith(".gz")), len(read))
-    return f" Files of these formats are not read: {counts}. Convert them to one of {formats}."
 
 
 def join_files(
@@ -166,32 +87,3 @@ def _mentioned_session(file: str, subject: str | None, sessions: Collection[str]
         return None
     mentioned = mentioned_keys(file, subject).intersection(sessions)
     return mentioned.pop() if len(mentioned) == 1 else None
-
-
-def with_motion(rows: pd.DataFrame, folder: Path, files: Sequence[str]) -> pd.DataFrame:
-    """Add head motion from each run's quality table, as XCP-D writes, unless the table has it."""
-    tables = [file for file in files if QUALITY_TABLE.search(file)]
-    if not tables or usual_columns(rows, "motion"):
-        return rows
-    tables_of = defaultdict(list)
-    for file, subject in match_files(tables, rows["subject"]).items():
-        tables_of[subject].append(file)
-    motion = []
-    for subject, scans in zip(rows["subject"], rows[FILES], strict=True):
-        own = [
-            qc for qc in tables_of[person_in(subject)] if any(_agree(qc, scan) for scan in scans)
-        ]
-        values = [_motion(folder / qc) for qc in [qc for qc in own if run_of(qc)] or own]
-        motion.append(pd.Series(values, dtype=float).mean())
-    return rows.assign(mean_fd=motion)
-
-
-def _agree(first: str, second: str) -> bool:
-    one, other = entities(first), entities(second)
-    return all(one[key] == other[key] for key in one.keys() & other.keys() - {"desc"})
-
-
-def _motion(path: Path) -> float:
-    table = read_table(path, USUAL_NAMES["motion"].split())
-    columns = usual_columns(table, "motion")
-    return float(typed_column(table, columns[0]).mean()) if columns else np.nan

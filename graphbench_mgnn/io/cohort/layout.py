@@ -30,7 +30,7 @@ def _finite(values: Array) -> Array:
 
 
 def looks_like_matrix(values: Array) -> bool:
-    """Square, and mirrored, triangular, sparse or level along its diagonal."""
+    """Whether an array is square, and symmetric, triangular, sparse or of constant diagonal."""
     if values.shape[0] != values.shape[1]:
         return False
     finite = _finite(values)
@@ -46,7 +46,7 @@ def looks_like_matrix(values: Array) -> bool:
 
 
 def require_no_matrix_inside(values: Array) -> None:
-    """A matrix with rows or columns too many or too few must not be correlated."""
+    """Refuse a matrix with rows or columns too many or too few, lest it be correlated."""
     rows, columns = values.shape
     finite = _finite(values)
     if rows == columns and _is_plain_matrix(finite):
@@ -81,7 +81,7 @@ def _is_plain_matrix(block: Array) -> bool:
     )
 
 
-def labels_say(names: Sequence[str] | None) -> str | None:
+def axis_kind(names: Sequence[str] | None) -> str | None:
     """Whether an axis's labels are those of `time` or of `regions`, if they tell."""
     if not names or 2 * len({*names}) <= len(names):
         return None
@@ -98,7 +98,7 @@ def orientation(grids: Sequence[Grid], regions: Regions | None) -> str:
     rows, columns = grid.values.shape
     for one in grids:
         require_no_matrix_inside(one.values)
-    across, down = labels_say(grid.names), labels_say(grid.row_names)
+    across, down = axis_kind(grid.names), axis_kind(grid.row_names)
     if [name.casefold()[-1:] for name in grid.names or ()] == ["x", "y", "z"]:
         raise InputError("holds coordinates, not a scan. Pick other files with --pattern.")
     if across == down == "regions":

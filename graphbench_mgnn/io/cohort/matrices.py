@@ -19,8 +19,8 @@ from graphbench_mgnn.io.cohort.measures import mixed_scales, mixed_words
 from graphbench_mgnn.io.cohort.options import CohortOptions
 from graphbench_mgnn.io.cohort.scan import Scan, ScanMaker, squeezed
 from graphbench_mgnn.io.edge_lists import edge_list_matrix, edge_list_nodes
-from graphbench_mgnn.io.files import require_memory
 from graphbench_mgnn.io.grids import Grid
+from graphbench_mgnn.io.memory import require_memory
 
 BYTES_PER_ENTRY = 12  # each scan's matrix, the cohort's array, and room to work
 THREADS = min(os.cpu_count() or 1, 4)
@@ -29,7 +29,7 @@ SAMPLE_SIZE = 7
 
 @dataclass
 class MatrixReader:
-    """`read` gives the numbers in a file; `owners` names each file's subject, for messages."""
+    """Reads a cohort's files with `read`. `owners` names each file's subject, for messages."""
 
     read: Callable[[str], Grid]
     owners: dict[str, str]
@@ -220,7 +220,7 @@ def _mere_positions(names: Sequence[str]) -> bool:
 
 
 def _comparable(names: Sequence[str]) -> tuple[str, ...]:
-    """Positions are the same whether they count from 0 or from 1."""
+    """Region names in one spelling. Positions agree whether they count from 0 or from 1."""
     return tuple(
         map(str, range(1, len(names) + 1)) if _mere_positions(names) else casefolded(names)
     )

@@ -66,7 +66,7 @@ class CohortOptions:
 
 
 def cohort_options(folder: Path, given: Mapping[str, Any], **defaults: Any) -> CohortOptions:
-    """`given` overrides the folder's dataset.toml, which overrides `defaults`."""
+    """Merge the options: `given` overrides the folder's dataset.toml, and that `defaults`."""
     given = {name: value for name, value in given.items() if value is not None}
     for name in FILES:
         # A path typed by the user starts from the working folder; others, from the cohort's.

@@ -14,7 +14,7 @@ from graphbench_mgnn.io.ids import entities, match_files
 def describe_reading(
     options: CohortOptions, scan: Scan, regions: Regions | None, owners: Mapping[str, str]
 ) -> dict[str, Any]:
-    """All keys but `measure` and `atlas` are options that read other scans in the same way.
+    """The options that would read other scans in the same way, with `measure` and `atlas`.
 
     `scan` is any of the cohort's, and `owners` has the subject of each file that was read.
     """

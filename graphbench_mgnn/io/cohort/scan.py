@@ -28,7 +28,7 @@ BACKGROUND = ("background", "unassigned", "unknown")
 
 @dataclass
 class Scan:
-    """`matrix` has NaN where nothing was measured. `found` counts the regions before selection."""
+    """A file's connectome, with NaN for missing. `found` counts its regions before selection."""
 
     matrix: Array
     names: list[str] | None
@@ -43,7 +43,7 @@ class Scan:
 
 
 def squeezed(grid: Grid) -> Grid:
-    """Without axes of length 1, as when nilearn returns one matrix."""
+    """Drop the axes of length 1, such as nilearn leaves on a single matrix."""
     values = grid.values.squeeze()
     if grid.edges is None and (values.ndim not in (1, 2) or not values.size):
         raise InputError(
@@ -108,7 +108,7 @@ class ScanMaker:
         kind, values, names = self.kind_of(grid), grid.values, grid.names
         if kind == "regions-by-time":
             values, names = values.T, grid.row_names
-        elif kind == "matrix" and not names and layout.labels_say(grid.row_names) == "regions":
+        elif kind == "matrix" and not names and layout.axis_kind(grid.row_names) == "regions":
             names = grid.row_names
         defects, found = set(), values.shape[1]
         columns = np.arange(found)
@@ -153,7 +153,7 @@ class ScanMaker:
 
 
 def _region_columns(series: Array, names: list[str] | None) -> Array:
-    """All but those named as something else, and those that merely count, as time does."""
+    """The columns that are regions: not named as something else, nor counting up as time does."""
     nuisance, described = _named_otherwise(tuple(names or [""] * series.shape[1]))
     kept = ~nuisance
     # Sub may be the subiculum, so a column named like the table's must also look like one.

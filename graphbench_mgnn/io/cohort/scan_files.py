@@ -9,8 +9,9 @@ import pandas as pd
 
 from graphbench_mgnn.errors import InputError, listed
 from graphbench_mgnn.io.array_files import FEWEST_REGIONS, TEXT_SUFFIXES, SeveralArrays
+from graphbench_mgnn.io.cohort.data_files import matching, selected_parts
 from graphbench_mgnn.io.cohort.findings import NO_FILE, Findings
-from graphbench_mgnn.io.cohort.join import FILES, matching, selected_parts
+from graphbench_mgnn.io.cohort.join import FILES
 from graphbench_mgnn.io.cohort.measures import ABSENT, FISHER_Z, mixed_parts, mixed_words
 from graphbench_mgnn.io.cohort.options import CohortOptions
 from graphbench_mgnn.io.grids import Grid
@@ -51,7 +52,7 @@ def choose_files(
     return rows.assign(**{FILES: pd.Series(runs, rows.index, object)}).reset_index(drop=True)
 
 
-def _family(file: str) -> str:
+def _name_pattern(file: str) -> str:
     """A pattern for the files of all subjects that are named like this one."""
     return re.sub(r"sub-[^\W_]+|\d+(?!d$)", "*", file.rpartition("/")[2], flags=re.IGNORECASE)
 
@@ -60,26 +61,26 @@ def _best_kind(
     scans: list[list[str]], read: Read, options: CohortOptions, findings: Findings
 ) -> list[list[str]]:
     """Look into a few files of each naming pattern, and keep the best kind that most scans have."""
-    families = defaultdict(list)
+    by_pattern = defaultdict(list)
     for files in scans:
         for file in files:
-            families[_family(file)].append(file)
+            by_pattern[_name_pattern(file)].append(file)
     kind_of = {
-        family: min((_kind(f, read) for f in files[:FILES_PROBED]), key=PREFERENCE.index)
-        for family, files in families.items()
+        pattern: min((_kind_of_file(f, read) for f in files[:FILES_PROBED]), key=PREFERENCE.index)
+        for pattern, files in by_pattern.items()
     }
-    having = Counter(kind for files in scans for kind in {kind_of[_family(f)] for f in files})
+    having = Counter(kind for files in scans for kind in {kind_of[_name_pattern(f)] for f in files})
     wanted = {"auto": PREFERENCE, "matrix": PREFERENCE[:2]}.get(options.kind, ("series",))
     wanted = wanted if options.connectivity == "pearson" else ("series",)
     best = next((kind for kind in wanted if 2 * having[kind] > len(scans)), None)
     if best is None:
         return scans
-    if ignored := sum(len(files) for name, files in families.items() if kind_of[name] != best):
+    if ignored := sum(len(files) for name, files in by_pattern.items() if kind_of[name] != best):
         findings.notes.append(f"Each scan's {best} was read; {ignored} other files were not.")
-    return [[file for file in files if kind_of[_family(file)] == best] for files in scans]
+    return [[file for file in files if kind_of[_name_pattern(file)] == best] for files in scans]
 
 
-def _kind(file: str, read: Read) -> str:
+def _kind_of_file(file: str, read: Read) -> str:
     try:
         grid = read(file)
     except SeveralArrays:
@@ -140,7 +141,9 @@ def _several_files(rivals: list[list[str]]) -> str:
     if key:
         choices = {f"--select {key}={one.get(key, ABSENT)}": None for one in named}
     else:
-        choices = dict.fromkeys(f"--pattern '{_pattern(file, rivals[0])}'" for file in rivals[0])
+        choices = dict.fromkeys(
+            f"--pattern '{_distinguishing_pattern(file, rivals[0])}'" for file in rivals[0]
+        )
     others = f" So have {len(rivals) - 1} more scans." if rivals[1:] else ""
     return (
         f"{listed(rivals[0], 4)}: several files for one scan.{others} Pick one kind, as in "
@@ -148,10 +151,10 @@ def _several_files(rivals: list[list[str]]) -> str:
     )
 
 
-def _pattern(file: str, rivals: list[str]) -> str:
+def _distinguishing_pattern(file: str, rivals: list[str]) -> str:
     """A pattern for files like this one that matches none of its rivals."""
     words = [f"*{word}*" for word in re.findall(r"[^\W_]+", file)]
-    patterns = [_family(file), *words, _family(file).replace("*.", "*[0-9].")]
+    patterns = [_name_pattern(file), *words, _name_pattern(file).replace("*.", "*[0-9].")]
     return next((one for one in patterns if matching(rivals, one) == [file]), patterns[0])
 
 

@@ -27,7 +27,7 @@ ROWS_PROBED = 5
 
 @dataclass(frozen=True)
 class Stack:
-    """`ids` are the file's own, one for each scan, if it has any."""
+    """A file of many scans. `ids` are its own, one for each scan, if it has any."""
 
     file: str
     scans: list[Grid]
@@ -68,7 +68,7 @@ def find_stack(
 
 
 def _is_id_list(file: str) -> bool:
-    """Such as the subjectIDs.txt beside HCP's netmats."""
+    """Whether a file is named like a list of ids, as subjectIDs.txt beside HCP's netmats is."""
     return bool(ID_LIST.fullmatch(heading_of(SUFFIX.sub("", Path(file).name))))
 
 
@@ -120,7 +120,7 @@ def _scans(
                 labels[name] = [f"{number:.15g}" for number in values[:, n]]
         grid = replace(grid, values=values[:, kept], names=[grid.names[n] for n in kept])
     for rows, names in [(grid.values, grid.names), (grid.values.T, grid.row_names)]:
-        if triangles.could_be_folded(rows.shape[1]) and (
+        if triangles.is_matrix_length(rows.shape[1]) and (
             (len(rows) == count and not is_named)
             or options.triangle
             or any(
@@ -135,7 +135,7 @@ def _scans(
 
 
 def _scans_first(stack: Array, count: int | None) -> Array:
-    """NumPy users put scans on the first axis, and MATLAB users on the last."""
+    """Move the scans to the first axis. MATLAB users put them on the last."""
     layouts = [stack, np.moveaxis(stack, -1, 0)]
     square = [one for one in layouts if one.shape[1] == one.shape[2]]
     matrices = [one for one in square if layout.looks_like_matrix(one[0])]
@@ -175,7 +175,7 @@ def own_ids(
             found.append(items)
             continue
         codes, matched = codes_of(items), len({*match_files(items, known).values()})
-        if are_positions(codes) and layout.labels_say(items) != "regions":
+        if are_positions(codes) and layout.axis_kind(items) != "regions":
             if codes and codes[0] == 1 and matched == count and not _ascending(known):
                 raise InputError(
                     f"numbers its scans 1 to {count}, which could be ids, or just the table's "

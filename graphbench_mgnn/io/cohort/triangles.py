@@ -26,7 +26,7 @@ def _side(length: int, order: str) -> int | None:
     return side if order.endswith("diagonal") else side + 1
 
 
-def could_be_folded(length: int) -> bool:
+def is_matrix_length(length: int) -> bool:
     return any(_side(length, order) for order in (WHOLE, "upper"))
 
 

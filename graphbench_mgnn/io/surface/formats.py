@@ -17,8 +17,8 @@ from nibabel.nifti1 import intent_codes
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.errors import InputError, reading
 from graphbench_mgnn.io.array_files import TEXT_SUFFIXES, read_array
-from graphbench_mgnn.io.files import require_memory
 from graphbench_mgnn.io.grids import Grid
+from graphbench_mgnn.io.memory import require_memory
 
 GIFTI_SUFFIXES, IMAGE_SUFFIXES = (".gii", ".gii.gz"), (".mgh", ".mgz", ".nii", ".nii.gz")
 PLAIN_SUFFIXES = (*TEXT_SUFFIXES, ".npy", ".npz", ".mat", ".xlsx")

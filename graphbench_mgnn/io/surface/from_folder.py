@@ -13,8 +13,9 @@ from graphbench_mgnn.data.participants import find_column, usual_columns
 from graphbench_mgnn.data.relatives import number_people
 from graphbench_mgnn.errors import InputError, listed, reading, refuse
 from graphbench_mgnn.io.cohort.assemble import LABEL, select_rows
+from graphbench_mgnn.io.cohort.data_files import unread_formats
 from graphbench_mgnn.io.cohort.findings import Findings
-from graphbench_mgnn.io.cohort.join import FILES, join_files, unread_formats
+from graphbench_mgnn.io.cohort.join import FILES, join_files
 from graphbench_mgnn.io.cohort.options import UNLABELLED, CohortOptions, cohort_options
 from graphbench_mgnn.io.cohort.stack import own_ids
 from graphbench_mgnn.io.cohort.table import (
@@ -23,8 +24,9 @@ from graphbench_mgnn.io.cohort.table import (
     read_participants,
     with_ids,
 )
-from graphbench_mgnn.io.files import list_files, require_memory
+from graphbench_mgnn.io.files import list_files
 from graphbench_mgnn.io.ids import id_key
+from graphbench_mgnn.io.memory import require_memory
 from graphbench_mgnn.io.surface.formats import MAP_SUFFIXES, hemisphere_of, read_labelled_maps
 from graphbench_mgnn.io.surface.geometry import Surface, SurfaceCohort
 from graphbench_mgnn.io.surface.map_files import map_files, with_template

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from graphbench_mgnn.errors import InputError, listed
-from graphbench_mgnn.io.cohort.join import SIDECAR, data_files, unread_formats
+from graphbench_mgnn.io.cohort.data_files import SIDECAR, data_files, unread_formats
 from graphbench_mgnn.io.cohort.options import CohortOptions
 from graphbench_mgnn.io.surface.formats import MAP_SUFFIXES
 from graphbench_mgnn.io.surface.meshes import BUNDLED, MeshOptions
