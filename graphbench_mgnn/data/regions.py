@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -89,12 +89,13 @@ class Regions:
 
     def _by_label(self, names: Sequence[str], table: pd.DataFrame) -> Match | None:
         own = list(table["name"])
-        for by, pairs in [
+        ways: list[tuple[str, Callable[[], dict[int, int]]]] = [
             ("name", lambda: _pairs(casefolded(own), casefolded(names))),
             ("name", lambda: _pairs(map(_words, own), map(_words, names))),
             ("name", lambda: _contained(own, names)),
             ("code", lambda: self._coded(names)),
-        ]:
+        ]
+        for by, pairs in ways:
             found = _one_to_one(pairs())
             # The table may list some of the file's regions, or be a whole lookup table.
             if len(found) == len(own) or len(found) == len(names) < len(own):
