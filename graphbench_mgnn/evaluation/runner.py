@@ -15,13 +15,13 @@ from graphbench_mgnn.evaluation import preflight
 from graphbench_mgnn.evaluation.execution import cluster, local
 from graphbench_mgnn.evaluation.experiment import Experiment
 from graphbench_mgnn.evaluation.identity import EVALUATOR_VERSION
-from graphbench_mgnn.evaluation.memory import available_memory
 from graphbench_mgnn.evaluation.questions import Questions
 from graphbench_mgnn.evaluation.resources import Resources
 from graphbench_mgnn.evaluation.signal import signal_verdicts, stored_signal
 from graphbench_mgnn.evaluation.unit import Unit
 from graphbench_mgnn.evaluation.variants import Variants
 from graphbench_mgnn.io.files import write_atomically
+from graphbench_mgnn.io.memory import available_memory
 from graphbench_mgnn.pipeline.recipe import Recipe
 from graphbench_mgnn.registry import Method
 from graphbench_mgnn.results.folder import RunFolder

@@ -31,7 +31,7 @@ def require_memory(byte_count: float, what: str) -> None:
 
 
 def available_memory() -> float:
-    """In bytes. A container or a cluster's job may be allowed less than its host has free."""
+    """Free bytes. A container or a cluster's job may be allowed less than its host has."""
     return min([psutil.virtual_memory().available, *_room_in_cgroups()])
 
 
@@ -52,7 +52,7 @@ def _room_in_cgroups() -> Iterator[int]:
 
 
 def _in_use(group: Path, used: str, cache_names: tuple[str, ...]) -> int:
-    """Without cached files, which the kernel drops when memory is needed."""
+    """A group's bytes in use, without cached files, which the kernel drops when it must."""
     total = 0
     with suppress(OSError):
         total = int((group / used).read_text())

@@ -15,7 +15,6 @@ from graphbench_mgnn.errors import InputError, NotApplicable
 from graphbench_mgnn.evaluation import preflight
 from graphbench_mgnn.evaluation.environment import environment
 from graphbench_mgnn.evaluation.experiment import Experiment
-from graphbench_mgnn.evaluation.memory import available_memory
 from graphbench_mgnn.evaluation.protocol import Protocol, correction_rules, trial_count
 from graphbench_mgnn.evaluation.splits import require_variety
 from graphbench_mgnn.evaluation.train import Training, train_model

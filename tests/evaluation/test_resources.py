@@ -7,8 +7,9 @@ import pytest
 from sklearn.linear_model import RidgeClassifier
 
 from graphbench_mgnn import evaluate, register_method
-from graphbench_mgnn.evaluation import memory, resources, runner
+from graphbench_mgnn.evaluation import resources, runner
 from graphbench_mgnn.evaluation.execution import local
+from graphbench_mgnn.io import memory
 from tests.cohorts import cohort, write_cohort
 
 HERE = {"progress": False, "report": False, "trials": 0}
