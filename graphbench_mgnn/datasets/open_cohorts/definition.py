@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from graphbench_mgnn.datasets.open_cohorts.reader import Files
 
 TABLE_OPTIONS = ("target", "task", "family", "classes", "where", "exclude", "confounds", "missing")
+MODALITY_NAMES = {"fmri": "fMRI", "dti": "DTI"}
 SCAN_OPTIONS = {"fmri": ("regions", "connectivity", "fisher_z"), "dti": ("regions",)}
 
 
@@ -65,7 +66,7 @@ def open_cohort(
             download(repository, checksums, root)
             files = Files(root, list(checksums))
             cohort = read_cohort(name, files, describe, modality, {"target": target} | given)
-            named = [f"The modality is {modality}."] if len(modalities) > 1 else []
+            named = [f"The modality is {MODALITY_NAMES[modality]}."] if len(modalities) > 1 else []
             reading = cohort.reading | {"modality": modality}
             return replace(cohort, notes=[*named, *cohort.notes], reading=reading)
 
