@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
+from numbers import Integral
 from typing import Any, Self
 
 import xxhash
@@ -13,7 +14,13 @@ from graphbench_mgnn.tasks import BALANCES, Task
 SPLITS = ("stratified", "site", "test-dataset", "given")
 INNER_FOLDS = 3
 QUICK_TRIALS, QUICK_EPOCHS = 2, 8
-LIMITS = {"folds": (1, 10_000), "repeats": (1, 1000), "trials": (0, 100_000), "seed": (0, math.inf)}
+LIMITS = {
+    "folds": (1, 10_000),
+    "repeats": (1, 1000),
+    "trials": (0, 100_000),
+    "seed": (0, math.inf),
+    "fold_seed": (0, math.inf),
+}
 
 
 @dataclass(frozen=True)
@@ -34,18 +41,13 @@ class Protocol:
     def __post_init__(self) -> None:
         require_choice("split", self.split, SPLITS)
         require_choice("balancing", self.balance, BALANCES)
-        if not (
-            self.fold_seed is None or (isinstance(self.fold_seed, int) and self.fold_seed >= 0)
-        ):
-            raise InputError(
-                f"{option('fold_seed')} must be a whole number from 0, not {self.fold_seed}."
-            )
         for name, (low, high) in LIMITS.items():
-            value = getattr(self, name)
-            if not (isinstance(value, int) and low <= value <= high):
-                raise InputError(
-                    f"{option(name)} must be a whole number from {low} to {high}, not {value}."
-                )
+            if (value := getattr(self, name)) is None and name == "fold_seed":
+                continue
+            if not (isinstance(value, Integral) and low <= int(value) <= high):
+                span = f"from {low}" + f" to {high}" * (high < math.inf)
+                raise InputError(f"{option(name)} must be a whole number {span}, not {value!r}.")
+            object.__setattr__(self, name, int(value))  # NumPy's would give other seeds
 
     @classmethod
     def of(
@@ -93,7 +95,9 @@ def trial_count(trials: int | None, quick: bool) -> int:
 
 def column_names(given: str | Iterable[str] | None) -> tuple[str, ...]:
     """Each once, in the order given, from a list or from text with commas."""
-    texts = [given] if isinstance(given, str) else given or ()
+    if given is None:
+        return ()
+    texts = map(str, [given] if isinstance(given, str | int) else given)
     return tuple(dict.fromkeys(filter(None, (n.strip() for t in texts for n in t.split(",")))))
 
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from graphbench_mgnn.errors import InputError, require_choice
+from graphbench_mgnn.errors import InputError, option, require_choice
 
 
 def choose_device(name: str) -> str:
@@ -18,7 +18,7 @@ def choose_device(name: str) -> str:
     from graphbench_mgnn.nn.training import has_gpu
 
     if name == "cuda" and not has_gpu():
-        raise InputError("PyTorch finds no CUDA GPU here. Pass --device cpu or --device auto.")
+        raise InputError(f"PyTorch finds no CUDA GPU here. Pass {option('device', 'auto')}.")
     return "cuda" if has_gpu() else "cpu"
 
 

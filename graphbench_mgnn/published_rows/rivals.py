@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from graphbench_mgnn.data.cohort import Cohort
-from graphbench_mgnn.errors import InputError, listed, require_choice
+from graphbench_mgnn.errors import InputError, listed, option, require_choice
 from graphbench_mgnn.evaluation.protocol import Protocol
 from graphbench_mgnn.published_rows.signature import differences, fold_hashes, signature
 from graphbench_mgnn.published_rows.store import PublishedTask, published_tasks
@@ -15,7 +15,10 @@ from graphbench_mgnn.results.standings import CONFOUNDS
 
 # Trials may differ: the folds still pair the methods, and the tables give both budgets.
 SHARED_RULES = ("split", "folds", "seed", "balance", "objective", "deconfound")
-WAY_OUT = "or leave out --against (in Python, against=)"
+
+
+def _refusal(message: str) -> InputError:
+    return InputError(f"{message}, or leave out {option('against')}.")
 
 
 @dataclass(frozen=True)
@@ -41,16 +44,16 @@ class Rivals:
             if task.dataset == dataset.name and task.options.get("modality", modality) == modality
         ]
         if not namesakes:
-            raise InputError(
+            raise _refusal(
                 f"{dataset.name} is none of the tasks with published results: "
-                f"{listed([task.name for task in tasks], len(tasks))}. Use one of them, {WAY_OUT}."
+                f"{listed([task.name for task in tasks], len(tasks))}. Use one of them"
             )
         task = min(namesakes, key=lambda one: len(differences(own, one.signature)))
         options = listed(f"{key}={value!r}" for key, value in task.options.items())
-        raise InputError(
+        raise _refusal(
             f"This {dataset.name} differs from the published task {task.name} in its "
             f"{' and '.join(differences(own, task.signature))}. Read the downloaded files with "
-            f"{f'only the options {options}' if options else 'no options'}, {WAY_OUT}."
+            f"{f'only the options {options}' if options else 'no options'}"
         )
 
     def require_same_experiment(self, protocol: Protocol, splits: Sequence[Split]) -> None:
@@ -60,14 +63,13 @@ class Rivals:
         other += ["repeats"] * (protocol.repeats > stored["repeats"])
         if other:
             rules = (f"{rule} {stored[rule]}, not {own[rule]}" for rule in other)
-            raise InputError(
-                f"The published results of {self.task.name} have {'; '.join(rules)}. "
-                f"Keep to theirs, {WAY_OUT}."
+            raise _refusal(
+                f"The published results of {self.task.name} have {'; '.join(rules)}. Keep to theirs"
             )
         if fold_hashes(splits) != self.task.folds[: len(splits)]:
-            raise InputError(
+            raise _refusal(
                 f"The folds differ from the published ones of {self.task.name}, because other "
-                f"scans count as one person or family. Keep the cohort's own ids, {WAY_OUT}."
+                "scans count as one person or family. Keep the cohort's own ids"
             )
 
     def rows(

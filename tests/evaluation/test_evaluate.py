@@ -121,6 +121,11 @@ def test_another_cohort_is_aligned_by_region_and_class_names():
     assert rows["true"].astype(int).tolist() == test.labels.tolist()
 
 
+def test_a_seed_from_numpy_is_that_seed():
+    runs = [evaluate("krr", cohort(), seed=seed, **HERE) for seed in (3, np.arange(4)[3])]
+    assert runs[0].predictions.equals(runs[1].predictions)
+
+
 @pytest.mark.parametrize(
     ("dataset", "options", "cause"),
     [
@@ -131,6 +136,8 @@ def test_another_cohort_is_aligned_by_region_and_class_names():
         (cohort(), {"settings": {"dnn": {"epochs": "many"}}}, "whole number"),
         (cohort(), {"settings": {"svm": {"C": 1}}}, "Unknown method in this run"),
         (cohort(), {"deconfound": "weight"}, "Unknown column"),
+        (cohort(), {"deconfound": 3}, "Unknown column"),
+        (cohort(), {"fold_seed": -1}, "fold_seed= must be a whole number from 0, not -1"),
         (cohort(), {"splits": [(range(30), range(29, 42))]}, "both the training and the test"),
         (cohort(), {"test_dataset": cohort()[:9]}, "both the training and the test"),
         (cohort(), {"test_dataset": cohort(nodes=9)}, "12 regions and the test cohort 9"),

@@ -1,9 +1,10 @@
 """What leaderboards are called, and a suite's place among them."""
 
+import shlex
 from pathlib import Path
 
-from graphbench_mgnn import evaluate, evaluate_suite
-from tests.cohorts import cohort
+from graphbench_mgnn import evaluate, evaluate_suite, load_run
+from tests.cohorts import cohort, symmetric, write_cohort
 
 QUIETLY = {"jobs": 1, "progress": False, "report": False, "trials": 0}
 
@@ -23,6 +24,17 @@ def test_boards_are_named_for_their_data_and_protocol(cli):
         "cohort-4-folds-0-trials-objective-accuracy.md",
     }
     assert "| krr" in Path("leaderboards/cohort-0-trials.md").read_text("utf-8")
+
+
+def test_a_pages_command_repeats_a_corrected_run(cli):
+    write_cohort(Path("datasets/mine"), symmetric(48), site=list("aab") * 16, age=range(20, 68))
+    rules = {"harmonize": "site", "deconfound": "age", "controls": "age < 60", "fold_seed": 2}
+    first = evaluate("krr", "mine", out="first", **rules, **QUIETLY)
+    cli("leaderboard", "first")
+    page = next(Path("leaderboards").glob("mine*.md")).read_text("utf-8")
+    words = shlex.split(page.partition("python -m graphbench_mgnn")[2].splitlines()[0])
+    assert cli(*words, "--out", "again", "--jobs", 1)[0] == 0
+    assert load_run("again").predictions.equals(first.predictions)
 
 
 def test_a_suite_is_the_front_page_and_is_replaced_only_when_asked(cli):

@@ -7,6 +7,7 @@ from graphbench_mgnn.reporting.text import Table, escape_markdown, say, say_wrap
 from graphbench_mgnn.reporting.wording import (
     METRIC_NAMES,
     data_sentence,
+    heading,
     number,
     protocol_sentence,
     title,
@@ -16,6 +17,7 @@ from graphbench_mgnn.results.standings import DONE, TIED_WITH_BEST, Standings
 WIDE_TERMINAL = 140
 MARKS = {True: "≈", False: "", None: "?"}
 SIGNED = ("r2", "r", "within_site_r")  # a dash in their intervals would read as a minus
+BLIND_TO_REGIONS = ("wl-svm", "sp-svm", "wl-oa-svm", "graph2vec")
 
 
 def duration(seconds: float) -> str:
@@ -35,9 +37,6 @@ def _marks(standings: Standings) -> dict[str, str]:
     return marks | {name: "★" + " ?" * (marks[name] == "?") for name in imaging[:1]}
 
 
-BLIND_TO_REGIONS = ("wl-svm", "sp-svm", "wl-oa-svm", "graph2vec")
-
-
 def table(standings: Standings, interval_separator: str = " ") -> Table:
     ranked = standings.ranked(standings.objective)
     ranked += [n for n, m in standings.methods.items() if m["status"] == DONE and n not in ranked]
@@ -46,9 +45,7 @@ def table(standings: Standings, interval_separator: str = " ") -> Table:
         cells = [score_cell(standings.score(name, m), m, interval_separator) for m in metrics]
         method, label = standings.methods[name], f"{name} {marks.get(name, '')}".strip()
         rows.append([label, *cells, duration(method["seconds"]), _notes(standings.record, method)])
-    names = [METRIC_NAMES[metric] for metric in metrics]
-    headings = [name if name == "r" else name[0].upper() + name[1:] for name in names]
-    return Table(["Method", *headings, "Time", "Notes"], rows)
+    return Table(["Method", *map(heading, metrics), "Time", "Notes"], rows)
 
 
 def score_cell(score: dict[str, Any] | None, metric: str, separator: str) -> str:
@@ -69,7 +66,9 @@ def _notes(record: dict[str, Any], method: dict[str, Any]) -> str:
     notes += [f"{name}={value}" for name, value in method["identity"]["settings"].items()]
     if ignored := method.get("ignores"):
         notes.append(f"ignores {', '.join(ignored)}")
-    if record["data"]["regions"] and method["name"] in BLIND_TO_REGIONS:
+    # A variant's name goes on with its settings. A user's estimator of that name has no citation.
+    is_blind = method["name"].partition(" ")[0] in BLIND_TO_REGIONS and method["citation"]
+    if record["data"]["regions"] and is_blind:
         notes.append("labels nodes by degree, so can't tell which region is which")
     if single := method["single_class_folds"]:
         folds = protocol["folds"] * protocol["repeats"]

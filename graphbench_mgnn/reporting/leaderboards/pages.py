@@ -97,7 +97,9 @@ def _command(record: dict[str, Any]) -> str:
     words += [word for name in PROTOCOL_OPTIONS for word in (f"--{name}", str(protocol[name]))]
     words += ["--split", "site"] * (protocol["split"] == "site") + ["--quick"] * protocol["quick"]
     words += ["--fold-seed", str(protocol["fold_seed"])] if "fold_seed" in protocol else []
-    words += ["--deconfound", ",".join(protocol["deconfound"])] * bool(protocol["deconfound"])
+    for name in filter(protocol.get, ("harmonize", "deconfound")):
+        words += [f"--{name}", ",".join(protocol[name])]
+    words += ["--controls", protocol["controls"]] if "controls" in protocol else []
     return shlex.join(words)
 
 
