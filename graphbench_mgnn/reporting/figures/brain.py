@@ -189,7 +189,8 @@ class _Drawing:
         radius = max(1.4, 0.021 * len(nodes))
         angles = np.linspace(0, 2 * np.pi, len(nodes), endpoint=False)
         points = dict(zip(nodes, radius * on_circle(angles), strict=True))
-        marks = []
+        ring = radius * on_circle(np.linspace(0, 2 * np.pi, 100))
+        marks = [Marks(ring[:, 0], ring[:, 1], OUTLINE, width=0.5)]
         for connection in self.connections:
             a, b = (points[node] for node in connection.ends)
             marks.append(self.line(bezier(np.array([a, (a + b) / 8, b]), 16), connection))
