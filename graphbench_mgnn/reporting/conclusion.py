@@ -3,7 +3,14 @@
 from typing import Any
 
 from graphbench_mgnn.reporting.text import spoken_list
-from graphbench_mgnn.reporting.wording import METRIC_NAMES, estimate, number, p_value, with_interval
+from graphbench_mgnn.reporting.wording import (
+    METRIC_NAMES,
+    class_name,
+    estimate,
+    number,
+    p_value,
+    with_interval,
+)
 from graphbench_mgnn.results.standings import (
     ADDS_TO_CONFOUNDS,
     ALPHA,
@@ -199,7 +206,7 @@ def _diagnostics(name: str, rows: list[dict[str, Any]]) -> str:
         for part in ("sensitivity", "specificity")
         if part in row  # a test set of one class defines only one of them
     ]
-    return f"For {row['positive']}, {name} has {spoken_list(found)}."
+    return f"For {class_name(row['positive'])}, {name} has {spoken_list(found)}."
 
 
 def _subgroups(name: str, rows: list[dict[str, Any]]) -> str:

@@ -85,9 +85,14 @@ def data_sentence(data: Mapping[str, Any], labelled: bool = True) -> str:
     return size + f": {target}" * labelled + f".{together}"
 
 
+def class_name(name: str) -> str:
+    """A class within a sentence, where a bare number would be misread."""
+    return "class " * name.lstrip("-")[:1].isdigit() + name
+
+
 def _target_in_numbers(data: Mapping[str, Any]) -> str:
     classes = [
-        f"{count} {'in class ' * name.lstrip('-')[:1].isdigit()}{name}"
+        f"{count} {'in ' * (class_name(name) != name)}{class_name(name)}"
         for name, count in data["classes"].items()
     ]
     return ", ".join(classes) or f"{data['target']} has a mean (SD) of {data.get('values')}"

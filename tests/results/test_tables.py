@@ -18,7 +18,7 @@ def test_a_test_set_of_one_class_gets_the_rate_that_it_defines(label, rate, tmp_
     test = np.flatnonzero(dataset.labels == label)[:8]
     splits = [(np.setdiff1d(range(len(dataset)), test), test)]
     results = evaluate("krr", dataset, splits=splits, trials=0, out=tmp_path, **HERE)
-    assert results.conclusion.splitlines()[-1].startswith(f"For 1, krr has {rate} 1.00")
+    assert results.conclusion.splitlines()[-1].startswith(f"For class 1, krr has {rate} 1.00")
 
 
 def test_a_parameter_never_overwrites_a_tables_own_column():
