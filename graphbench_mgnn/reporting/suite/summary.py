@@ -122,16 +122,20 @@ class Summary:
         return whole + partial * (len(partial) <= MOST_PARTIAL_RIVALS)
 
     def lacking(self) -> list[str]:
-        """For each method that lacks tasks, which and why."""
-        lines = []
+        """Which tasks some methods lack, and why. Those with the same gaps share a line."""
+        by_gaps: dict[str, list[str]] = {}
         for name, method in self.methods.items():
             by_reason: dict[str, list[str]] = {}
             for task, reason in method["lacks"].items():
                 by_reason.setdefault(reason.rstrip("."), []).append(task)
             if by_reason:
                 gaps = (f"{listed(tasks, 12)} ({reason})" for reason, tasks in by_reason.items())
-                lines.append(f"{name} is not ranked. It lacks {'; '.join(gaps)}.")
-        return lines
+                by_gaps.setdefault("; ".join(gaps), []).append(name)
+        one, several = "is not ranked. It lacks", "are not ranked. They lack"
+        return [
+            f"{spoken_list(names)} {several if names[1:] else one} {gaps}."
+            for gaps, names in by_gaps.items()
+        ]
 
     def legend(self) -> str:
         published = any(method["published"] for method in self.methods.values())
