@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
+from threadpoolctl import threadpool_limits
 
 from graphbench_mgnn.arrays import Array
 from graphbench_mgnn.data.cohort import Cohort
@@ -36,11 +37,13 @@ class Views:
     def __call__(self, groups: list[Array]) -> list[Array]:
         """(groups, features) arrays. The scans of a group are averaged."""
         views: list[Array] = []
-        for place, rows in enumerate(groups):
-            vectors = list(self._vectors(rows))
-            views = views or [np.empty((len(groups), len(one)), np.float32) for one in vectors]
-            for view, vector in zip(views, vectors, strict=True):
-                view[place] = vector
+        # SciPy's and NumPy's threads would fight over the cores at every scan.
+        with threadpool_limits(1):
+            for place, rows in enumerate(groups):
+                vectors = list(self._vectors(rows))
+                views = views or [np.empty((len(groups), len(one)), np.float32) for one in vectors]
+                for view, vector in zip(views, vectors, strict=True):
+                    view[place] = vector
         return views
 
     def _vectors(self, rows: Array) -> Iterator[Array]:

@@ -14,7 +14,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path, PurePath
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -165,6 +165,7 @@ def package_of(thing: Any) -> str:
     return (getattr(thing, "__module__", None) or "builtins").partition(".")[0]
 
 
+@cache
 def _is_built_in(file: Path) -> bool:
     return any(file.is_relative_to(Path(__file__).parents[1] / part) for part in METHOD_CODE)
 

@@ -39,11 +39,10 @@ SMALL_COHORT = 2e6  # matrix entries in all: 150 scans of 116 regions
 def _turn(recipe: Recipe) -> tuple[bool, ...]:
     """Long work goes first, so that no core is left with it at the end.
 
-    So do classical methods with a representation of their own: cores that shared one at the end
-    would each have to compute it.
+    Next come methods with a representation of their own: cores that shared one at the end would
+    each have to compute it.
     """
-    own_representation = not isinstance(recipe.method.inputs, str) and not recipe.is_network
-    return not recipe.method.heavy, not own_representation, not recipe.is_network
+    return not recipe.method.heavy, not recipe.is_network, isinstance(recipe.method.inputs, str)
 
 
 class Run:
@@ -187,7 +186,8 @@ class Run:
         memory = preflight.memory_needed(recipe, settings, experiment.sample, len(dataset))
         size = 0 if dataset.matrices is None else dataset.matrices.size
         details = experiment.protocol, settings, self.resources.device, memory, self.task, size
-        return [Unit(recipe.method, split, *details, self.resources.debug) for split in splits]
+        debug, is_slow = self.resources.debug, recipe.method.heavy or recipe.is_network
+        return [Unit(recipe.method, split, *details, debug, is_slow) for split in splits]
 
     def keep(self, unit: Unit, outcome: FoldResult | Failure) -> None:
         name, key = unit.method.name, (unit.split.repeat, unit.split.fold)
@@ -231,7 +231,7 @@ def _work(runs: Sequence[Run], units: list[Unit], watch: Watcher) -> None:
     datasets = {run.task: run.experiment.dataset for run in runs}
     watch(units, None, None)
     try:
-        with closing(_outcomes(runs[0], datasets, units, recipes)) as outcomes:
+        with closing(_outcomes(runs[0], datasets, units)) as outcomes:
             for unit, outcome in outcomes:
                 by_task[unit.task].keep(unit, outcome)
                 watch(units, unit, outcome)
@@ -240,18 +240,13 @@ def _work(runs: Sequence[Run], units: list[Unit], watch: Watcher) -> None:
         raise
 
 
-def _outcomes(
-    first: Run, datasets: local.Datasets, units: list[Unit], recipes: Mapping[str, Recipe]
-) -> local.Outcomes:
+def _outcomes(first: Run, datasets: local.Datasets, units: list[Unit]) -> local.Outcomes:
     resources = first.resources
     if units and resources.scheduler:
         return cluster.on_cluster(datasets, units, resources.scheduler)
     if (jobs := resources.workers) == 1 or not units:
         return local.in_this_process(datasets, units)
-    may_be_slow = any(
-        unit.method.heavy or recipes[unit.method.name].is_network or unit.size > SMALL_COHORT
-        for unit in units
-    )
+    may_be_slow = any(unit.is_slow or unit.size > SMALL_COHORT for unit in units)
     if resources.jobs in (None, -1) and not may_be_slow:
         return local.here_while_quick(datasets, units, jobs, first.memory)
     return local.in_worker_processes(datasets, units, jobs, first.memory)

@@ -53,6 +53,7 @@ class Unit:
     task: str = ""  # which of a suite's datasets it is for
     size: int = 0  # that dataset's matrix entries
     debug: bool = False  # whether to raise its first error
+    is_slow: bool = False  # a network's or a heavy method's
     variant: Subset | Permutations | None = None
     expected: float = 0  # a variant's seconds, going by those of the plain unit
 

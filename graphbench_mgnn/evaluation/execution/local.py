@@ -97,8 +97,9 @@ class _Pool:
         while len(self.busy) < self.jobs and (fitting := list(filter(self._fits, self.waiting))):
             last = self.idle[-1].unit.series if self.idle and self.idle[-1].unit else None
             taken = {unit.series for unit in self.busy.values()}
-            # Staying with a series reuses its representations, so share one only if need be.
-            unit = min(fitting, key=lambda u: (u.series != last, u.series in taken))
+            # Quick units are kept to fill the gaps at the end. Staying with a series reuses its
+            # representations, so one is shared only if need be.
+            unit = min(fitting, key=lambda u: (not u.is_slow, u.series != last, u.series in taken))
             self.waiting.remove(unit)
             try:
                 message = cloudpickle.dumps(unit)
