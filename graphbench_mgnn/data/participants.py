@@ -68,8 +68,9 @@ def clean_labels(values: pd.Series, apart: Collection[str] = ()) -> pd.Series:
     Genotypes such as `AA`, `Aa` and `aa` stay apart, and so do spellings that `apart` both has.
     """
     text = as_text(values)
-    may_be_thousands = text.str.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]000")
-    text = text.where(may_be_thousands, text.str.replace(r"^([-+]?\d+)[.,]0+$", r"\1", regex=True))
+    text = text.where(
+        _may_be_thousands(text), text.str.replace(r"^([-+]?\d+)[.,]0+$", r"\1", regex=True)
+    )
     text = text.str.replace("−", "-")
     counts = text.value_counts()
     variants: dict[str, list[str]] = {}
@@ -81,6 +82,13 @@ def clean_labels(values: pd.Series, apart: Collection[str] = ()) -> pd.Series:
         is_apart = is_genotype or sum(label in apart for label in own) > 1
         spelling |= {label: label if is_apart else own[0] for label in own}
     return text.map(spelling).astype("str")
+
+
+def _may_be_thousands(text: pd.Series) -> pd.Series:
+    """Mark values such as `1,000`, unless they are codes with decimals, as 1.000 and 2.000 are."""
+    numbers = text[text.str.fullmatch(r"[-+]?\d[\d.,]*")]
+    are_codes = numbers.str.fullmatch(r"[-+]?\d(\.0+)?").all() or numbers.eq("0,000").any()
+    return text.str.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]000") & (not are_codes)
 
 
 def merged_spellings(values: pd.Series, labels: pd.Series) -> list[str]:

@@ -101,6 +101,13 @@ def test_round_thousands_are_never_taken_for_ones(tmp_path):
     assert len(load_cohort(tmp_path / "ids")) == 6
 
 
+@pytest.mark.parametrize("codes", [["0.000", "1.000"], ["1.000", "2.000"], ["0,000", "1,000"]])
+def test_codes_with_three_decimals_are_those_codes(tmp_path, codes):
+    write_cohort(tmp_path, MATRICES, diagnosis=codes * 3, site=["1.000"] * 4 + ["2.000"] * 2)
+    cohort = load_cohort(tmp_path, where="site = 1")
+    assert (cohort.classes, len(cohort)) == ([code[0] for code in codes], 4)
+
+
 def test_confounds_are_found_under_headings_with_units(tmp_path):
     columns = {"Mean FD (mm)": np.arange(6) / 8, "Sex [1=M]": [1, 2] * 3, "Age (y)": range(6)}
     cohort = load_cohort(write_cohort(tmp_path, MATRICES, **columns))
