@@ -103,7 +103,8 @@ def test_round_thousands_are_never_taken_for_ones(tmp_path):
 
 @pytest.mark.parametrize("codes", [["0.000", "1.000"], ["1.000", "2.000"], ["0,000", "1,000"]])
 def test_codes_with_three_decimals_are_those_codes(tmp_path, codes):
-    write_cohort(tmp_path, MATRICES, diagnosis=codes * 3, site=["1.000"] * 4 + ["2.000"] * 2)
+    sites = [number + codes[0][1:] for number in "111122"]
+    write_cohort(tmp_path, MATRICES, diagnosis=codes * 3, site=sites)
     cohort = load_cohort(tmp_path, where="site = 1")
     assert (cohort.classes, len(cohort)) == ([code[0] for code in codes], 4)
 
