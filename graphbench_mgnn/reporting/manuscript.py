@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from graphbench_mgnn.pipeline.calibration import BY_CLASS_SIZE
 from graphbench_mgnn.pipeline.patterns import HAUFE
 from graphbench_mgnn.reporting import data_prose, statistics_prose
 from graphbench_mgnn.reporting.bibliography import Bibliography, works_in
@@ -171,7 +172,7 @@ class Manuscript:
             if has_classes and not self.from_pairs:
                 sentences.append(
                     "Tuned models predicted the likeliest class."
-                    if self.standings.objective in ("accuracy", "weighted_recall")
+                    if self.standings.objective in BY_CLASS_SIZE
                     else "Tuned models' decision thresholds lay midway between the classes' mean "
                     "scores on the inner folds."
                 )
